@@ -1,0 +1,7 @@
+"""Labelled histograms to learn from: three built-in sets and the CDML paper's four."""
+
+from histolearn.datasets._catalogue import DATASETS, DEFAULT_DATASET, load_dataset
+from histolearn.datasets._dataset import Dataset
+from histolearn.datasets._files import DatasetUnavailableError
+
+__all__ = ["DATASETS", "DEFAULT_DATASET", "Dataset", "DatasetUnavailableError", "load_dataset"]

@@ -1,0 +1,53 @@
+"""The record that every loader returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Dataset:
+    """Labelled samples, with what is needed to show them.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n_samples, n_features)
+        The samples, a row each. Histograms may be raw counts.
+    y : ndarray of shape (n_samples,)
+        The class of each row.
+    name : str
+        A short name.
+    description : str
+        What the set is, in one plain sentence.
+    credit : str
+        Who made it.
+    feature_names : tuple of str, optional
+        A name for each column.
+    pictures : sequence of ndarray, optional
+        A uint8 image for each row, grey (height, width) or RGB (height, width, 3), top row first.
+    bin_pictures : sequence of ndarray, optional
+        A uint8 image for each column, such as the patch that a visual word stands for.
+    image_shape : (int, int), optional
+        The height and width of a sample, where the features are its pixels.
+    notes : tuple of str
+        What the user should know about how the set was read.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> data = Dataset(X=np.array([[3, 1], [0, 4]]), y=np.array(["oak", "ash"]), name="leaves")
+    >>> data.X.shape
+    (2, 2)
+    """
+
+    X: np.ndarray = field(repr=False)
+    y: np.ndarray = field(repr=False)
+    name: str = ""
+    description: str = ""
+    credit: str = ""
+    feature_names: tuple[str, ...] | None = field(default=None, repr=False)
+    pictures: Sequence[np.ndarray] | None = field(default=None, repr=False)
+    bin_pictures: Sequence[np.ndarray] | None = field(default=None, repr=False)
+    image_shape: tuple[int, int] | None = None
+    notes: tuple[str, ...] = ()
