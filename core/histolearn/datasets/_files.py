@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
+from requests import HTTPError, RequestException
 
 _FOLDER_VARIABLE = "HISTOLEARN_DATA"
 _TIMEOUT_SECONDS = 15
@@ -68,9 +69,6 @@ def _data_folder() -> Path | None:
 
 def _download(file: PinnedFile) -> Path:
     cached = Path(pooch.os_cache("histolearn")) / file.path
-    # Imported here because only a download needs it; pooch brings it.
-    from requests import HTTPError, RequestException
-
     try:
         pooch.retrieve(
             file.url,
