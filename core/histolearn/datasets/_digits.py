@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.datasets import load_digits
 from sklearn.metrics import pairwise_distances_argmin
 from threadpoolctl import threadpool_limits
@@ -14,6 +14,7 @@ _FULL_INK = 16
 _PATCH_SIDE = 3
 _N_WORDS = 256
 _N_SAMPLES = 1000
+_SEEDING_STRIDE = 7
 
 
 def load_digit_pixels() -> Dataset:
@@ -57,9 +58,8 @@ def _patches(images: np.ndarray) -> np.ndarray:
 
 def _learn_words(images: np.ndarray) -> np.ndarray:
     patches = _patches(images)
-    # Distinct patches as seeds: k-means++ would take longer than all the iterations.
-    distinct = np.unique(patches, axis=0)
-    seeds = distinct[np.random.RandomState(0).choice(len(distinct), _N_WORDS, replace=False)]
+    # Seeding on all the patches would take longer than the iterations.
+    seeds, _ = kmeans_plusplus(patches[::_SEEDING_STRIDE], _N_WORDS, random_state=0)
     # One thread, since the order of k-means' sums would otherwise follow the thread count.
     with threadpool_limits(1, user_api="openmp"):
         centres = KMeans(_N_WORDS, init=seeds, n_init=1, max_iter=10).fit(patches).cluster_centers_

@@ -4,8 +4,8 @@ import numpy as np
 
 from histolearn.datasets._dataset import Dataset
 
-_SHARE_OF_FIRST_BIN = {"low": 0.30, "middle": 0.36, "high": 0.42}
-_SHARE_SPREAD = 0.011
+_SHARE_OF_FIRST_BIN = {"low": 0.30, "middle": 0.33, "high": 0.36}
+_SHARE_SPREAD = 0.006
 _ROWS_PER_CLASS = 60
 
 
