@@ -29,19 +29,16 @@ def _has_data():
     return bool(folder) and (Path(folder).expanduser() / "office-caltech").is_dir()
 
 
-def _unmet_need(item):
-    if item.get_closest_marker("data") and not _has_data():
-        return "needs the papers' data sets in the folder HISTOLEARN_DATA (see docs/datasets.md)"
-    if item.get_closest_marker("browser") and not find_chromium():
-        return "needs Chromium on PATH"
-    return None
+def skip_unless_ci(reason):
+    """Skip a test whose need is not met; under CI, fail it."""
+    if os.environ.get("CI", "").lower() in ("true", "1"):
+        pytest.fail(f"This test {reason}, and CI may not skip it.", pytrace=False)
+    pytest.skip(reason)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    need = _unmet_need(item)
-    if need is None:
-        return
-    if os.environ.get("CI", "").lower() in ("true", "1"):
-        pytest.fail(f"This test {need}, and CI may not skip it.", pytrace=False)
-    pytest.skip(need)
+    if item.get_closest_marker("data") and not _has_data():
+        skip_unless_ci("needs the papers' data in the folder HISTOLEARN_DATA (docs/datasets.md)")
+    if item.get_closest_marker("browser") and not find_chromium():
+        skip_unless_ci("needs Chromium on PATH")

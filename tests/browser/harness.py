@@ -6,8 +6,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -78,7 +79,7 @@ def running_server(command=PANEL_SERVE, *, env=None, cwd=ROOT, path=None):
             )
         try:
             server = Server(f"http://127.0.0.1:{port}{path}", port, process, log_path)
-            _wait_until_listening(server)
+            _wait_until_answering(server)
             yield server
         finally:
             _stop(process)
@@ -137,16 +138,18 @@ def _free_port():
         return probe.getsockname()[1]
 
 
-def _wait_until_listening(server):
-    # A bare connection, since a request for the page would start a session.
+def _wait_until_answering(server):
+    # A file, since a request for the page would start a session; any answer will do.
     deadline = time.monotonic() + _START_SECONDS
     while server.process.poll() is None and time.monotonic() < deadline:
-        try:
-            socket.create_connection(("127.0.0.1", server.port), timeout=1).close()
-        except OSError:
-            time.sleep(0.1)
-        else:
-            return
+        with closing(HTTPConnection("127.0.0.1", server.port, timeout=10)) as connection:
+            try:
+                connection.request("GET", "/favicon.ico")
+                connection.getresponse().read()
+            except OSError:
+                time.sleep(0.1)
+            else:
+                return
     raise RuntimeError(f"The server did not start:\n{server.log()}")
 
 
