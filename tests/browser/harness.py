@@ -21,7 +21,7 @@ PANEL_SERVE = (
     *(sys.executable, "-m", "panel", "serve", "app"),
     *("--address", "127.0.0.1", "--port", "{port}"),
     *("--allow-websocket-origin", "127.0.0.1:{port}"),
-    *("--unused-session-lifetime", "2000", "--check-unused-sessions", "500"),
+    *("--unused-session-lifetime", "5000", "--check-unused-sessions", "500"),
 )
 HISTOLEARN_SERVE = (
     *(sys.executable, "-m", "histolearn_app.cli", "serve"),

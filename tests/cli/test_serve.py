@@ -1,0 +1,112 @@
+import asyncio
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from bokeh.util.token import generate_jwt_token, generate_session_id
+from histolearn_app.cli import main
+from tornado.httpclient import HTTPClientError, HTTPRequest
+from tornado.websocket import websocket_connect
+
+from tests.browser.harness import running_server
+
+# The command as it is, but with a browser that only reports what it was asked to open.
+SERVE_WITH_MOCK_BROWSER = (
+    "import sys, webbrowser; from histolearn_app.cli import main;"
+    "webbrowser.open = lambda url: print('opened', url); sys.exit(main())"
+)
+
+
+def one_line_complaint(capsys, *argv):
+    try:
+        status = main(argv)
+    except SystemExit as stop:
+        status = stop.code
+    assert status != 0
+    (line,) = capsys.readouterr().err.splitlines()
+    return line
+
+
+@pytest.mark.parametrize(
+    ("argv", "expected"),
+    [
+        ((), "required: command"),
+        (("swerve",), "invalid choice"),
+        (("serve", "--port", "70000"), "from 1 to 65535"),
+        (("serve", "--port", "web"), "from 1 to 65535"),
+        (("serve", "--address", ""), "not a host name"),
+        (("serve", "--address", "http://localhost:80"), "not a host name"),
+    ],
+)
+def test_a_mistake_gets_one_line(capsys, argv, expected):
+    assert expected in one_line_complaint(capsys, *argv)
+
+
+def test_a_busy_port_gets_one_line(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        line = one_line_complaint(capsys, "serve", "--port", str(port))
+    assert f"port {port} is in use" in line
+
+
+@pytest.mark.parametrize(
+    ("error", "expected"),
+    [
+        (PermissionError(13, "Permission denied"), "above 1023"),
+        (socket.gaierror(-2, "Name or service not known"), "not an address of this computer"),
+    ],
+)
+def test_a_refusal_to_listen_gets_one_line(capsys, monkeypatch, error, expected):
+    def refuse(address):
+        raise error
+
+    monkeypatch.setattr(socket, "create_server", refuse)
+    assert expected in one_line_complaint(capsys, "serve")
+
+
+def test_help_imports_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "histolearn_app.cli", "serve", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--no-browser" in result.stdout
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "argparse" in imported
+    assert not imported & {"numpy", "numba", "sklearn", "panel", "bokeh"}
+
+
+def handshake_status(port, origin):
+    """What the server on `port` answers to a page from `origin` that asks for a session."""
+
+    async def connect():
+        request = HTTPRequest(f"ws://127.0.0.1:{port}/ws", headers={"Origin": origin})
+        token = generate_jwt_token(generate_session_id())
+        try:
+            connection = await websocket_connect(request, subprotocols=["bokeh", token])
+        except HTTPClientError as refusal:
+            return refusal.code
+        greeting = await connection.read_message()
+        connection.close()
+        return "accepted" if "ACK" in greeting else greeting
+
+    # A thread of its own, since Playwright may hold this thread's event loop.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, asyncio.wait_for(connect(), 60)).result()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_serve_opens_a_browser_admits_local_pages_only_and_stops_on_ctrl_c():
+    command = (sys.executable, "-c", SERVE_WITH_MOCK_BROWSER, "serve", "--port", "{port}")
+    with running_server(command) as server:
+        port = server.port
+        assert handshake_status(port, f"http://localhost:{port}") == "accepted"
+        assert handshake_status(port, f"http://127.0.0.1:{port}") == "accepted"
+        assert handshake_status(port, "http://elsewhere.invalid") == 403
+        assert f"opened http://localhost:{port}/" in server.log()
+        listeners = psutil.Process(server.pid).net_connections()
+        assert {c.laddr.ip for c in listeners if c.status == "LISTEN"} == {"127.0.0.1"}
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(timeout=60) == 0
+        assert "Traceback" not in server.log()
