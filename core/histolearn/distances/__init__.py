@@ -1,0 +1,5 @@
+"""Fixed distances between rows."""
+
+from histolearn.distances.table import DISTANCES, pairwise
+
+__all__ = ["DISTANCES", "pairwise"]

@@ -1,0 +1,113 @@
+"""Exact nearest neighbours, without an N × N matrix."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from histolearn.distances.table import Distance, _blocks, _prepare
+from histolearn.kernels import tiles
+from histolearn.kernels.pairs import pair_distances
+from histolearn.kernels.ranking import smallest
+
+_SPARE_CANDIDATES = 2
+_SHORT_LIST = 128  # for more neighbours than this, sorting beats insertion
+
+
+def nearest(
+    queries: Any, gallery: Any, n: int, metric: str = "chi2", n_jobs: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rank the gallery's nearest rows for each query. Ties go to the lower row.
+
+    Parameters
+    ----------
+    queries : array-like or None
+        None searches for each row of the gallery among the other rows.
+    gallery : array-like
+        The rows to search.
+    n : int
+        How many neighbours; fewer come back if the gallery has fewer.
+    metric : str
+        A name in `DISTANCES`.
+    n_jobs : int, optional
+        Threads; every core by default.
+
+    Returns
+    -------
+    indices, distances : ndarray of shape (n_queries, n)
+        Nearest first.
+
+    Examples
+    --------
+    >>> nearest(None, [[9, 1], [1, 9], [8, 2]], 1)[0].ravel().tolist()
+    [2, 2, 0]
+    """
+    if not isinstance(n, Integral) or n < 1:
+        raise ValueError(f"The number of neighbours must be an integer of at least 1, not {n!r}.")
+    distance, Y, X = _prepare(gallery, queries, metric, ("gallery", "queries"))
+    own = np.arange(len(Y)) if queries is None else None
+    available = len(Y) - (queries is None)
+    count = min(int(n), available)
+    if count == 0:
+        return np.empty((len(X), 0), np.intp), np.empty((len(X), 0), X.dtype)
+    if metric != "chi2" or count + _SPARE_CANDIDATES > min(available, _SHORT_LIST):
+        return _scan(distance, X, Y, count, own, n_jobs)
+
+    # Shortlist with the quick, approximate χ², then rank the shortlist exactly.
+    found, rough = tiles.search(
+        Y, count + _SPARE_CANDIDATES, n_jobs, queries=None if queries is None else X
+    )
+    candidates = np.sort(found[0])
+    exact = pair_distances(X, Y, candidates, n_jobs)
+    order = np.argsort(exact, kind="stable")[:, :count]
+    indices = np.take_along_axis(candidates, order, 1).astype(np.intp)
+    distances = np.take_along_axis(exact, order, 1)
+    unsure = np.flatnonzero(rough[0, :, -1] - distances[:, -1] <= tiles.RECIPROCAL_ERROR)
+    if len(unsure):
+        indices[unsure], distances[unsure] = _scan(
+            distance, X[unsure], Y, count, None if own is None else unsure, n_jobs
+        )
+    return indices, distances
+
+
+def _scan(
+    distance: Distance,
+    X: np.ndarray,
+    Y: np.ndarray,
+    n: int,
+    own: np.ndarray | None,
+    n_jobs: int | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rank by full rows of distances, leaving out row ``own[i]`` of Y for row i of X."""
+    indices, distances = np.empty((len(X), n), np.intp), np.empty((len(X), n), X.dtype)
+    for rows, block in _blocks(distance, X, Y, n_jobs):
+        if own is not None:
+            block[np.arange(len(block)), own[rows]] = np.inf
+        if n > _SHORT_LIST:
+            indices[rows] = np.argsort(block, kind="stable")[:, :n]
+        else:
+            smallest(block, indices[rows])
+        distances[rows] = np.take_along_axis(block, indices[rows], 1)
+    return indices, distances
+
+
+def vote(neighbor_codes: Any) -> np.ndarray:
+    """Return each row's most frequent class; of tied classes, the one with the nearest member.
+
+    Parameters
+    ----------
+    neighbor_codes : array-like of shape (n_queries, n_neighbors)
+        Integer class codes, nearest first.
+
+    Examples
+    --------
+    >>> vote([[0, 1, 1], [2, 1, 0]]).tolist()
+    [1, 2]
+    """
+    codes = np.asarray(neighbor_codes)
+    if codes.ndim != 2 or codes.shape[1] == 0:
+        raise ValueError(f"A vote needs rows of at least one neighbour, not shape {codes.shape}.")
+    support = np.zeros(codes.shape, np.intp)
+    for column in codes.T:
+        support += codes == column[:, None]
+    return codes[np.arange(len(codes)), support.argmax(axis=1)]

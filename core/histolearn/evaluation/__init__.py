@@ -1,0 +1,1 @@
+"""Measure a metric: kNN classification, retrieval and split protocols."""

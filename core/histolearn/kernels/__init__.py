@@ -1,0 +1,1 @@
+"""Compiled inner loops. Private: they validate nothing and may change."""

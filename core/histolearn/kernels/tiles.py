@@ -1,0 +1,296 @@
+"""All-pairs distances and neighbour search, in tiles of 16 × 16 samples.
+
+Samples are packed into panels, ``panels[p, bin, lane]``, so that one vector holds one bin of 16
+samples. The innermost loops are explicit LLVM vectors: every pair goes through the same
+operations in the same order wherever it sits, so duplicates tie exactly, d(x, y) = d(y, x) to
+the last bit, and nothing depends on the number of threads.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+from histolearn.kernels.runtime import kernel, run_shares, thread_count
+
+CHI2, SQUARED_EUCLIDEAN, L1, CHEBYSHEV = range(4)
+# χ² = 1 − 2 Σ 1 / (1/x + 1/y) for histograms, with four bins to a division.
+RECIPROCAL_CHI2 = 4
+RECIPROCAL_ERROR = 4e-6
+
+_LANES = 16
+_BIN_BLOCK = 128  # two panels of this many bins stay in the first-level cache
+_SMALLEST_BIN = 1e-9  # a product of four reciprocals must fit float32
+_FEW_BINS = 12
+_NO_NEIGHBOR = 0x7F800000FFFFFFFF  # the key of distance infinity and row −1
+_I32 = ir.IntType(32)
+
+
+class _Vectors:
+    """Emits loads, stores and broadcasts of 16 lanes, at flat offsets into C-ordered arrays."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, args: Any) -> None:
+        self.builder = builder
+        self.args = [
+            context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Array)
+            else context.cast(builder, value, kind, types.intp)
+            for kind, value in zip(signature.args, args, strict=True)
+        ]
+
+    def at(self, pointer: Any, index: Any, stride: int = 1) -> Any:
+        index = ir.IntType(64)(index) if isinstance(index, int) else index
+        return self.builder.gep(pointer, [self.builder.mul(index, index.type(stride))])
+
+    def _wide(self, pointer: Any) -> Any:
+        return self.builder.bitcast(
+            pointer, ir.VectorType(pointer.type.pointee, _LANES).as_pointer()
+        )
+
+    def load(self, pointer: Any) -> Any:
+        return self.builder.load(self._wide(pointer), align=4)
+
+    def store(self, value: Any, pointer: Any) -> None:
+        self.builder.store(value, self._wide(pointer), align=4)
+
+    def broadcast(self, pointer: Any) -> Any:
+        empty = ir.VectorType(pointer.type.pointee, _LANES)(ir.Undefined)
+        first = self.builder.insert_element(empty, self.builder.load(pointer), _I32(0))
+        return self.builder.shuffle_vector(first, empty, ir.VectorType(_I32, _LANES)(None))
+
+
+def _emit_four_bins(b: Any, kind: int, total: Any, xs: list[Any], ys: list[Any]) -> Any:
+    """Emit the update of a running `total` by four bins."""
+
+    def constant(value: float) -> Any:
+        return total.type([value] * _LANES)
+
+    def larger(x: Any, y: Any) -> Any:
+        return b.select(b.fcmp_ordered(">", x, y), x, y)
+
+    if kind == RECIPROCAL_CHI2:
+        s, t, u, v = (b.fadd(x, y) for x, y in zip(xs, ys, strict=True))
+        st, uv = b.fmul(s, t), b.fmul(u, v)
+        fused = ("contract",)
+        above = b.fadd(b.fmul(b.fadd(s, t), uv, flags=fused), b.fmul(b.fadd(u, v), st), flags=fused)
+        return b.fadd(total, b.fdiv(above, b.fmul(st, uv)))
+    terms = []
+    for x, y in zip(xs, ys, strict=True):
+        gap = b.fsub(x, y)
+        if kind == CHI2:
+            tiny = 1e-37 if isinstance(total.type.element, ir.FloatType) else 1e-307
+            terms.append(b.fmul(gap, b.fdiv(gap, larger(b.fadd(x, y), constant(tiny)))))
+        elif kind == SQUARED_EUCLIDEAN:
+            terms.append(b.fmul(gap, gap))
+        else:
+            terms.append(larger(gap, b.fsub(y, x)))
+    join = larger if kind == CHEBYSHEV else b.fadd
+    return join(total, join(join(*terms[:2]), join(*terms[2:])))
+
+
+@intrinsic
+def _sum_bins(_: Any, left: Any, right: Any, lane: Any, quads: Any, kind: Any, out: Any) -> Any:
+    """Write the sums from one `lane` of `left` to all lanes of `right` into a row of `out`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        v = _Vectors(context, builder, signature, args)
+        left, right, lane, quads, kind, out = v.args
+        total = cgutils.alloca_once(builder, ir.VectorType(out.type.pointee, _LANES))
+        builder.store(total.type.pointee(None), total)
+        for case in range(RECIPROCAL_CHI2 + 1):
+            with (
+                builder.if_then(builder.icmp_signed("==", kind, kind.type(case))),
+                cgutils.for_range(builder, quads) as loop,
+            ):
+                x = v.at(v.at(left, lane), loop.index, 4 * _LANES)
+                y = v.at(right, loop.index, 4 * _LANES)
+                xs = [v.broadcast(v.at(x, p, _LANES)) for p in range(4)]
+                ys = [v.load(v.at(y, p, _LANES)) for p in range(4)]
+                builder.store(_emit_four_bins(builder, case, builder.load(total), xs, ys), total)
+        v.store(builder.load(total), v.at(out, lane, _LANES))
+
+    return types.void(left, right, lane, quads, kind, out), emit
+
+
+@intrinsic
+def _candidates(_: Any, tile: Any, row: Any, codes: Any, limits: Any, i: Any, j: Any) -> Any:
+    """Return bit masks of the samples j … j + 15 that may enter i's lists, and i theirs.
+
+    `limits` holds the distances to beat: for hits in its first row, for misses in its second.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        v = _Vectors(context, builder, signature, args)
+        tile, row, codes, hit_limits, i, j = v.args
+        shape = context.make_array(signature.args[3])(context, builder, args[3]).shape
+        miss_limits = v.at(hit_limits, builder.extract_value(shape, 1))
+        distances = v.load(v.at(tile, row, _LANES))
+        same = builder.icmp_signed("==", v.broadcast(v.at(codes, i)), v.load(v.at(codes, j)))
+        masks = []
+        for read, at in (v.broadcast, i), (v.load, j):
+            limit = builder.select(same, read(v.at(hit_limits, at)), read(v.at(miss_limits, at)))
+            bits = builder.bitcast(builder.fcmp_ordered("<=", distances, limit), ir.IntType(_LANES))
+            masks.append(builder.zext(bits, ir.IntType(64)))
+        return context.make_tuple(builder, signature.return_type, masks)
+
+    return types.UniTuple(types.int64, 2)(tile, row, codes, limits, i, j), emit
+
+
+@kernel
+def _pack(rows: Any, reciprocal: bool, panels: Any) -> None:
+    one, floor = np.float32(1), np.float32(_SMALLEST_BIN)
+    for i in range(rows.shape[0]):
+        for p in range(rows.shape[1]):
+            panels[i // _LANES, p, i % _LANES] = rows[i, p]
+    if reciprocal:
+        flat = panels.reshape(-1)
+        for p in range(flat.size):
+            flat[p] = one / max(flat[p], floor)
+
+
+def pack(rows: np.ndarray, kind: int) -> np.ndarray:
+    """Lay rows out as panels, padded with empty samples and bins and aligned to cache lines."""
+    shape = (-(-len(rows) // _LANES), -(-rows.shape[1] // 4) * 4, _LANES)
+    size = shape[0] * shape[1] * _LANES
+    buffer = np.zeros(size + _LANES, rows.dtype)
+    skip = -buffer.ctypes.data % 64 // buffer.itemsize
+    panels = buffer[skip : skip + size].reshape(shape)
+    _pack(np.require(rows, requirements="CW"), kind == RECIPROCAL_CHI2, panels)
+    return panels
+
+
+def search_kind(histograms: np.ndarray) -> int:
+    """Choose the form of χ² for a search. Few bins give distances too small for reciprocals."""
+    quick = histograms.shape[1] > _FEW_BINS and histograms.dtype == np.float32
+    return RECIPROCAL_CHI2 if quick else CHI2
+
+
+@kernel
+def _fill_tile(left: Any, right: Any, kind: int, part: Any, tile: Any) -> None:
+    bins = left.shape[0]
+    for start in range(0, bins, _BIN_BLOCK):
+        quads = min(_BIN_BLOCK, bins - start) // 4
+        x, y = left[start:], right[start:]
+        out = part if start else tile
+        for lane in range(_LANES):
+            _sum_bins(x, y, lane, quads, kind, out)
+        if start and kind == CHEBYSHEV:
+            for p in range(_LANES * _LANES):
+                tile[p] = max(tile[p], part[p])
+        elif start:
+            for p in range(_LANES * _LANES):
+                tile[p] += part[p]
+    if kind == RECIPROCAL_CHI2:
+        for p in range(_LANES * _LANES):
+            tile[p] = abs(np.float32(1) - np.float32(2) * tile[p])
+    elif kind == CHI2:
+        for p in range(_LANES * _LANES):
+            tile[p] *= np.float32(0.5)
+
+
+@kernel
+def _cross(
+    left: Any, right: Any, kind: int, mirror: bool, out: Any, share: int, shares: int
+) -> None:
+    tile, part = np.empty(_LANES * _LANES, out.dtype), np.empty(_LANES * _LANES, out.dtype)
+    for a in range(share, len(left), shares):
+        for b in range(a if mirror else 0, len(right)):
+            _fill_tile(left[a], right[b], kind, part, tile)
+            block = out[a * _LANES : (a + 1) * _LANES, b * _LANES : (b + 1) * _LANES]
+            for i in range(block.shape[0]):
+                for j in range(block.shape[1]):
+                    block[i, j] = tile[i * _LANES + j]
+            if mirror:
+                for j in range(block.shape[1]):
+                    for i in range(block.shape[0]):
+                        out[b * _LANES + j, a * _LANES + i] = tile[i * _LANES + j]
+
+
+def cross(
+    left: np.ndarray, right: np.ndarray, shape: tuple[int, int], kind: int, n_jobs: int | None
+) -> np.ndarray:
+    """Return the distances between two sets of panels; symmetry is used if they are one object."""
+    out = np.empty(shape, left.dtype)
+    threads = thread_count(n_jobs, out.size * left.shape[1])
+    run_shares(_cross, threads, left, right, kind, left is right, out)
+    return out
+
+
+@kernel
+def _search(
+    panels: Any, codes: Any, kind: int, queries: int, n: int, k: int, share: int, shares: int
+) -> Any:
+    # A key is a distance's bits above a row number, so ties go to the lower row.
+    keys = np.full((2, len(codes), k), _NO_NEIGHBOR, np.int64)
+    limits = np.full((2, len(codes)), np.inf, np.float32)
+    tile, part = np.empty(_LANES * _LANES, np.float32), np.empty(_LANES * _LANES, np.float32)
+    tile_bits, limit_bits = tile.view(np.int32), limits.view(np.int32)
+
+    def insert(row: int, other: int, bits: int) -> None:
+        side = np.uint64(codes[np.uint64(row)] != codes[np.uint64(other)])
+        at = np.uint64(row)
+        key = (np.int64(bits) << 32) | other
+        kept = key
+        for place in range(k):  # no branch: where the key lands is unpredictable
+            held = keys[side, at, np.uint64(place)]
+            kept = min(held, key)
+            keys[side, at, np.uint64(place)] = kept
+            key = max(held, key)
+        limit_bits[side, at] = kept >> 32
+
+    gallery = (n + _LANES - 1) // _LANES
+    for a in range((gallery if queries else 0) + share, len(panels), shares):
+        for b in range(0 if queries else a, gallery):
+            _fill_tile(panels[a], panels[b], kind, part, tile)
+            first = b * _LANES
+            real = (1 << min(_LANES, n - first)) - 1
+            for lane in range(_LANES):
+                i = a * _LANES + lane
+                allowed = real & -(2 << lane) if a == b else real
+                mine, theirs = _candidates(tile, lane, codes, limits, i, first)
+                mine &= allowed
+                theirs &= 0 if queries else allowed
+                while mine:
+                    j = trailing_zeros(mine)
+                    mine &= mine - 1
+                    insert(i, first + j, tile_bits[lane * _LANES + j])
+                while theirs:
+                    j = trailing_zeros(theirs)
+                    theirs &= theirs - 1
+                    insert(first + j, i, tile_bits[lane * _LANES + j])
+    return keys
+
+
+def search(
+    gallery: np.ndarray,
+    k: int,
+    n_jobs: int | None,
+    codes: np.ndarray | None = None,
+    queries: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find the k nearest hits and misses under χ², in O(N k) memory for each thread.
+
+    Without `queries`, each row of the gallery is searched for among the others. Without
+    `codes`, all rows are hits. Returns row numbers (−1 where there are too few) and approximate
+    distances, each of shape (2, rows, k): hits, then misses.
+    """
+    gallery = gallery.astype(np.float32, copy=False)
+    kind = search_kind(gallery)
+    panels = pack(gallery, kind)
+    n, asked, rows = len(gallery), 0, slice(len(gallery))
+    if queries is not None:
+        asked = len(queries)
+        rows = slice(len(panels) * _LANES, len(panels) * _LANES + asked)
+        panels = np.concatenate([panels, pack(queries.astype(np.float32, copy=False), kind)])
+    padded = np.zeros(len(panels) * _LANES, np.int32)
+    if codes is not None:
+        padded[:n] = codes
+    threads = thread_count(n_jobs, (asked or n / 2) * n * (gallery.shape[1] + 8) / 4)
+    found = run_shares(_search, threads, panels, padded, kind, asked, n, k)
+    keys = found[0] if threads == 1 else np.sort(np.concatenate(found, axis=2))[..., :k]
+    keys = keys[:, rows]
+    return keys.astype(np.int32), (keys >> 32).astype(np.int32).view(np.float32)

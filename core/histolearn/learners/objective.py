@@ -1,0 +1,76 @@
+"""The objective as a function of L: a cost of the mapped rows Z = X Lᵀ, plus a penalty.
+
+Training holds W = Lᵀ, whose rows (the columns of L) are contiguous points of the simplex.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from histolearn.kernels.products import SparseRows
+
+
+class Cost(NamedTuple):
+    """A learner's weighted terms at Z, and a function for their gradient in Z."""
+
+    pull: float
+    push: float
+    margins: np.ndarray
+    gradient: Callable[[], np.ndarray]
+
+
+def l21_norms(W: np.ndarray) -> np.ndarray:
+    """Return the Euclidean norm of each row of L."""
+    return np.sqrt(np.einsum("dr,dr->r", W, W))
+
+
+def frobenius_norm(W: np.ndarray) -> np.ndarray:
+    """Return the Euclidean norm of all of L, as an array of one."""
+    return np.sqrt(np.einsum("dr,dr->r", W, W).sum(keepdims=True))
+
+
+# A penalty is a sum of norms of groups of entries, so its gradient is W over those norms.
+PENALTIES = {"l21": l21_norms, "frobenius": frobenius_norm}
+
+
+@dataclass(frozen=True)
+class Point:
+    """The objective evaluated at W."""
+
+    W: np.ndarray
+    Z: np.ndarray
+    cost: Cost
+    penalty: float
+
+    @property
+    def value(self) -> float:
+        return self.cost.pull + self.cost.push + self.penalty
+
+
+class Objective:
+    """f(L) on the training histograms X (CSR), and its gradient."""
+
+    def __init__(
+        self,
+        X: Any,
+        cost: Callable[[np.ndarray], Cost],
+        lam: float,
+        penalty: str,
+        n_jobs: int | None,
+        dtype: Any = np.float32,
+    ) -> None:
+        self.rows, self._columns = SparseRows(X, dtype), SparseRows(X.T.tocsr(), dtype)
+        self._cost, self._lam, self._norms, self._n_jobs = cost, lam, PENALTIES[penalty], n_jobs
+
+    def at(self, W: np.ndarray) -> Point:
+        Z = self.rows.times(W, self._n_jobs)
+        penalty = self._lam * float(self._norms(W).sum(dtype=float)) if self._lam else 0.0
+        return Point(W, Z, self._cost(Z), penalty)
+
+    def gradient(self, point: Point) -> np.ndarray:
+        gradient = self._columns.times(point.cost.gradient(), self._n_jobs)
+        if self._lam:
+            gradient += self._lam * (point.W / np.maximum(self._norms(point.W), 1e-20))
+        return gradient

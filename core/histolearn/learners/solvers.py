@@ -1,0 +1,95 @@
+"""Gradient descent that keeps each column of L (each row of W = Lᵀ) on the simplex."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from histolearn.kernels.simplex import projected_step
+from histolearn.learners.objective import Objective, Point
+
+_GROWTH = 1.1
+_TRIES = 3
+_PATIENCE = 10
+_LOWEST_LOGIT = -25.0
+
+
+class Projected:
+    """Step, then project onto the simplex."""
+
+    first_move = 0.05
+    longest_move = 100.0
+
+    @staticmethod
+    def start(d: int, r: int) -> np.ndarray:
+        """Return the rectangular identity, with its empty columns projected to uniform."""
+        W = np.eye(d, r, dtype=np.float32)
+        W[r:] = 1 / r
+        return W
+
+    @staticmethod
+    def direction(W: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        return gradient
+
+    @staticmethod
+    def move(W: np.ndarray, direction: np.ndarray, rate: float, n_jobs: int | None) -> np.ndarray:
+        return projected_step(W, direction, rate, n_jobs)
+
+
+class Softmax:
+    """Step in A, of which L is the column-wise soft-max. A is log L, so L is the only state."""
+
+    first_move = 1.0
+    longest_move = 100.0
+
+    @staticmethod
+    def start(d: int, r: int) -> np.ndarray:
+        return _softmax(10 * np.eye(d, r, dtype=np.float32) - 5)
+
+    @staticmethod
+    def direction(W: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        return W * (gradient - np.einsum("dr,dr->d", W, gradient)[:, None])
+
+    @staticmethod
+    def move(W: np.ndarray, direction: np.ndarray, rate: float, n_jobs: int | None) -> np.ndarray:
+        logits = np.log(np.maximum(W, float(np.exp(_LOWEST_LOGIT))))
+        return _softmax(logits - rate * direction)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), _LOWEST_LOGIT))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+Solver = type[Projected] | type[Softmax]
+SOLVERS: dict[str, Solver] = {"projected": Projected, "softmax": Softmax}
+
+
+def descend(
+    objective: Objective,
+    solver: Solver,
+    W: np.ndarray,
+    max_iter: int,
+    tol: float,
+    n_jobs: int | None,
+) -> Iterator[Point]:
+    """Yield the start, then the point after each iteration. The objective never rises."""
+    point = objective.at(W)
+    yield point
+    history = deque([point.value], maxlen=_PATIENCE + 1)
+    direction, peak, rate = None, 0.0, 0.0
+    for _ in range(max_iter):
+        if direction is None:
+            direction = solver.direction(point.W, objective.gradient(point))
+            peak = max(float(direction.max()), -float(direction.min()), 1e-30)
+        rate = min(rate or solver.first_move / peak, solver.longest_move / peak)
+        for _ in range(_TRIES):
+            trial = objective.at(solver.move(point.W, direction, rate, n_jobs))
+            if trial.value < point.value:
+                point, direction, rate = trial, None, rate * _GROWTH
+                break
+            rate /= 2
+        yield point
+        history.append(point.value)
+        if len(history) > _PATIENCE and history[0] - point.value < tol * history[0]:
+            return
