@@ -1,0 +1,1 @@
+"""Small browser components that update without making Bokeh lay the page out again."""

@@ -1,0 +1,68 @@
+"""Sends frames no faster than the browser paints them."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import panel as pn
+import param
+from panel.custom import JSComponent
+
+# Two frames may be under way, so that the server draws one while the browser paints another.
+_IN_FLIGHT = 2
+
+
+class Pacer(JSComponent):
+    """An invisible component through which the browser acknowledges each painted frame."""
+
+    sent = param.Integer(0)
+
+    _esm = "pacer.js"
+
+    def __init__(
+        self, start: Callable[[], None], draw: Callable[[], bool], stop: Callable[[], None]
+    ) -> None:
+        super().__init__(width=0, height=0, margin=0, css_classes=["pacer"])
+        self._start, self._draw, self._stop = start, draw, stop
+        self._painted = 0
+        self._requested = False
+        self._schedule: Callable[[Callable[[], None]], Any] | None = None
+
+    def request_draw(self) -> None:
+        """Ask, from any thread, for a draw on the event loop."""
+        if self._schedule and not self._requested and self._has_room():
+            self._requested = True
+            # The tab may close at any moment, and takes its document or loop with it.
+            with suppress(RuntimeError, AttributeError):
+                self._schedule(self._draw_if_room)
+
+    def _has_room(self) -> bool:
+        return self.sent - self._painted < _IN_FLIGHT
+
+    def _handle_msg(self, data: Any) -> None:
+        if self._schedule is None:
+            doc = pn.state.curdoc
+            if doc is not None and doc.session_context:
+                self._schedule = doc.add_next_tick_callback
+            else:
+                self._schedule = asyncio.get_running_loop().call_soon_threadsafe
+            self._start()
+        self._painted = max(self._painted, int(data))
+        self._draw_if_room()
+
+    def _draw_if_room(self) -> None:
+        self._requested = False
+        if not self._models or not self._has_room():
+            return
+        ref = next(iter(self._models))
+        _, _, doc, comm = pn.state._views[ref]
+        with pn.io.hold(doc, comm=comm):
+            if self._draw():
+                self.sent += 1
+
+    def _cleanup(self, root: Any = None) -> None:
+        super()._cleanup(root)
+        if not self._models:
+            self._schedule = None
+            self._stop()

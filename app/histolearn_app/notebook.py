@@ -1,0 +1,32 @@
+"""The dashboard in a notebook."""
+
+from typing import Any
+
+import numpy as np
+import panel as pn
+
+from histolearn.datasets import Dataset
+from histolearn.distances.histograms import as_histograms
+from histolearn.evaluation.monitor import holdout_rows
+from histolearn_app.dashboard import Dashboard
+
+
+def open_dashboard(X: Any, y: Any) -> Dashboard:
+    dataset = None if X is None and y is None else _as_dataset(X, y)
+    if pn.state.curdoc is None:
+        pn.extension(inline=True)  # inline, so that a notebook needs no network
+    return Dashboard(dataset)
+
+
+def _as_dataset(X: Any, y: Any) -> Dataset:
+    """Check now: an error belongs under the cell, not in a thread."""
+    if X is None or y is None:
+        raise ValueError("Give both X and y, as in explore(X, y), or neither.")
+    rows, labels = as_histograms(X), np.asarray(y).ravel()
+    if rows.shape[0] != len(labels):
+        raise ValueError(f"X has {rows.shape[0]} rows, but y has {len(labels)} labels.")
+    if len(np.unique(labels)) < 2:
+        raise ValueError("y holds one class only. A metric needs at least two to tell apart.")
+    holdout_rows(labels)
+    names = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
+    return Dataset(X=rows, y=labels.copy(), name="X, y", feature_names=names)

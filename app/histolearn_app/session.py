@@ -1,0 +1,66 @@
+"""Joins one store to its trainer: settings go in, frames come out."""
+
+from typing import Any
+
+from histolearn_app.components.pacer import Pacer
+from histolearn_app.state import LEARNER_SETTINGS, Store
+from histolearn_app.training.trainer import Trainer
+
+
+class Session:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.pacer = Pacer(start=self.start, draw=self.draw, stop=self.stop)
+        self._trainer = Trainer(self.pacer.request_draw)
+        self._recipe = store.recipe()
+        self._started = False
+        watch = store.param.watch
+        watch(self._retrain, ["dataset", "own_data", "method", "seed", *LEARNER_SETTINGS])
+        watch(lambda _: self._trainer.play(store.playing), "playing")
+        watch(lambda _: self._trainer.pace(store.speed), "speed")
+        watch(self._transport, ["play", "step", "reset"])
+        watch(self._transport, "seek", onlychanged=False)
+
+    def start(self) -> None:
+        """Begin training. This waits for the page, since compiling would hold up its paint."""
+        if not self._started:
+            self._started = True
+            self._trainer.pace(self.store.speed)
+            self._trainer.play(self.store.playing)
+            self._trainer.train(self._recipe)
+
+    def stop(self) -> None:
+        self._trainer.release()
+
+    def draw(self) -> bool:
+        """Put the newest frame in the store, and say whether there was one."""
+        progress = self._trainer.progress
+        if progress is None or progress is self.store.progress:
+            return False
+        if not progress.recipe.same_run(self._recipe):
+            return False
+        if (frame := progress.frame) is None:
+            self.store.progress = progress
+        else:
+            shown = {"split": frame.split, "frame": frame}
+            changed = {k: v for k, v in shown.items() if getattr(self.store, k) is not v}
+            self.store.param.update(**changed, progress=progress)
+        return True
+
+    def _retrain(self, *_: Any) -> None:
+        recipe = self.store.recipe()
+        if recipe != self._recipe:
+            self._recipe = recipe
+            if self._started:
+                self._trainer.train(recipe)
+
+    def _transport(self, event: Any) -> None:
+        self.store.playing = event.name == "play"
+        if event.name == "play":
+            self._trainer.play(True)
+        elif event.name == "step":
+            self._trainer.step()
+        elif event.name == "reset":
+            self._trainer.restart()
+        else:
+            self._trainer.seek(event.new)

@@ -1,0 +1,1 @@
+"""From settings to immutable frames. Nothing here touches Panel."""

@@ -1,0 +1,58 @@
+"""What the training thread hands to the views."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from histolearn.evaluation.monitor import Reading
+from histolearn.learners.base import Step
+from histolearn_app.training.recipe import Recipe
+from histolearn_app.training.split import Split
+
+Phase = Literal["preparing", "running", "finished", "failed"]
+
+
+@dataclass(frozen=True)
+class Point:
+    """One iteration on the curves."""
+
+    iteration: int
+    objective: float
+    terms: Mapping[str, float]
+    train_error: float
+    test_error: float
+
+
+@dataclass(frozen=True)
+class Leg:
+    """A stretch of a run with constant parameters."""
+
+    start: int
+    params: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One iteration in full."""
+
+    split: Split
+    iteration: int
+    model: Any  # the learner, frozen at this iteration
+    step: Step
+    start: np.ndarray  # the components at iteration 0
+    reading: Reading
+    map: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """The run so far, and the frame of it to show."""
+
+    recipe: Recipe
+    phase: Phase
+    frame: Frame | None = None
+    history: tuple[Point, ...] = ()
+    legs: tuple[Leg, ...] = ()
+    message: str = ""

@@ -1,0 +1,113 @@
+"""One run of training that can be advanced, scrubbed and bent. It knows no threads."""
+
+import copy
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from histolearn.evaluation.layout import lay_out
+from histolearn.learners import LEARNERS
+from histolearn.learners.base import Step
+from histolearn_app.training.frame import Frame, Leg, Point, Progress
+from histolearn_app.training.recipe import Recipe
+from histolearn_app.training.split import read_rows, shared_split
+
+TIMELINE_BYTES = 96 * 2**20
+
+
+class Run:
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self._split = shared_split(recipe.source, recipe.seed)
+        self._frames: list[Frame] = []
+        self._history: list[Point] = []
+        self._legs: list[Leg] = []
+        self._cursor = -1
+        self._exhausted = False
+        model = LEARNERS[recipe.method]()
+        if "random_state" in model.get_params():
+            model.set_params(random_state=recipe.seed)
+        self._begin_leg(model, recipe, at=0)
+
+    @property
+    def frame(self) -> Frame:
+        return self._frames[self._cursor]
+
+    @property
+    def finished(self) -> bool:
+        return self._exhausted and self.frame is self._frames[-1]
+
+    def progress(self) -> Progress:
+        phase = "finished" if self.finished else "running"
+        return Progress(self.recipe, phase, self.frame, tuple(self._history), tuple(self._legs))
+
+    def advance(self) -> None:
+        """Replay the next recorded frame or, at the end of the record, train one more."""
+        if self.frame is not self._frames[-1]:
+            self._cursor += 1
+        elif (step := next(self._steps, None)) is not None:
+            self._record(step, self.frame.iteration + 1)
+        else:
+            self._exhausted = True
+
+    def seek(self, iteration: int) -> None:
+        kept = [frame.iteration for frame in self._frames]
+        self._cursor = max(0, bisect_right(kept, iteration) - 1)
+
+    def can_bend(self, recipe: Recipe) -> bool:
+        resumable = "warm_start" in self._model.get_params()
+        return resumable and self.frame.iteration > 0 and self.recipe.same_run(recipe)
+
+    def bend(self, recipe: Recipe) -> None:
+        """Go on from the frame on screen with other parameters, dropping what came after it."""
+        model = copy.copy(self.frame.model).set_params(warm_start=True)
+        self._begin_leg(model, recipe, at=self.frame.iteration)
+
+    def shrink(self) -> None:
+        """Free the timeline, and keep what a last look or a later bend needs."""
+        self._frames, self._cursor = [self.frame], 0
+        del self._history[self.frame.iteration + 1 :]
+        self._steps, self._exhausted = iter(()), True
+
+    def _begin_leg(self, model: Any, recipe: Recipe, at: int) -> None:
+        split, params = self._split, dict(recipe.params)
+        if params.get("n_components") is not None:
+            params["n_components"] = min(params["n_components"], split.X.shape[1])
+        model.set_params(**params)
+        train = slice(split.n_train)
+        steps: Iterator[Step] = model.steps(split.X[train], split.dataset.y[split.rows[train]])
+        first = next(steps)  # a bad parameter raises here, before the record is touched
+        self.recipe, self._model, self._steps, self._exhausted = recipe, model, steps, False
+        self._legs = [leg for leg in self._legs if leg.start < at] + [Leg(at, params)]
+        self._record(first, at)
+
+    def _record(self, step: Step, iteration: int) -> None:
+        split, model = self._split, copy.copy(self._model)
+        previous = self.frame if self._frames else None
+        if previous and previous.iteration == iteration:
+            reading, points = previous.reading, previous.map
+        else:
+            rows = np.asarray(model.transform(split.X))
+            reading = read_rows(rows, split.codes, split.n_train, model.distance)
+            points = lay_out(rows, model.distance, previous.map if previous else None)
+        start = previous.start if previous else step.components
+        frames = [frame for frame in self._frames if frame.iteration < iteration]
+        frames.append(Frame(split, iteration, model, step, start, reading, points))
+        self._frames = _within_budget(frames)
+        self._cursor = len(self._frames) - 1
+        self._history[iteration:] = [
+            Point(iteration, step.objective, step.terms, reading.train_error, reading.test_error)
+        ]
+
+
+def _within_budget(frames: list[Frame]) -> list[Frame]:
+    """Drop the frames that leave the smallest gaps, so that the timeline thins evenly."""
+    last = frames[-1]
+    held = [*vars(last.model).values(), *vars(last.step).values(), last.map, last.reading.neighbors]
+    size = sum({id(item): item.nbytes for item in held if isinstance(item, np.ndarray)}.values())
+    while len(frames) > max(2, TIMELINE_BYTES // size):
+        iterations = np.array([frame.iteration for frame in frames])
+        del frames[1 + int(np.argmin(iterations[2:] - iterations[:-2]))]
+    return frames

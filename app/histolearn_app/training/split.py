@@ -1,0 +1,72 @@
+"""A data set divided for the dashboard, with the plain distances' results."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from histolearn.datasets import Dataset, load_dataset
+from histolearn.distances.histograms import as_histograms
+from histolearn.evaluation.monitor import Reading, holdout_rows, take_reading
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Samples are numbered with the training rows first, then the held-out rows."""
+
+    dataset: Dataset
+    rows: np.ndarray  # each sample's row in the data set
+    X: np.ndarray
+    codes: np.ndarray
+    classes: tuple[str, ...]
+    n_train: int
+    # The first is the distance that a learned metric has to beat.
+    baselines: Mapping[str, Reading]
+
+    @property
+    def n_test(self) -> int:
+        return len(self.rows) - self.n_train
+
+    @property
+    def plain(self) -> str:
+        return next(iter(self.baselines))
+
+    def label(self, sample: int) -> str:
+        return self.classes[self.codes[sample]]
+
+    def hard_queries(self) -> np.ndarray:
+        """Held-out samples for which the plain distance retrieves at most half right."""
+        found = self.baselines[self.plain].neighbors[self.n_train :]
+        share = np.mean(self.codes[found] == self.codes[self.n_train :, None], axis=1)
+        return self.n_train + np.flatnonzero(share <= max(0.5, share.min()))
+
+
+def read_rows(rows: np.ndarray, codes: np.ndarray, n_train: int, metric: str) -> Reading:
+    return take_reading(rows[:n_train], codes[:n_train], rows[n_train:], codes[n_train:], metric)
+
+
+_in_use: WeakValueDictionary[tuple[int, int], Split] = WeakValueDictionary()
+_building = threading.Lock()
+
+
+def shared_split(source: str | Dataset, seed: int) -> Split:
+    """One split for all tabs on the same data and seed, kept while any of them uses it."""
+    dataset = load_dataset(source) if isinstance(source, str) else source
+    key = (id(dataset), seed)
+    with _building:
+        split = _in_use.get(key)
+        if split is None:
+            split = _in_use[key] = _build(dataset, seed)
+    return split
+
+
+def _build(dataset: Dataset, seed: int) -> Split:
+    classes, codes = np.unique(dataset.y, return_inverse=True)
+    train, test = holdout_rows(dataset.y, seed)
+    rows = np.concatenate([train, test])
+    X, codes = as_histograms(dataset.X)[rows], codes[rows]
+    X.flags.writeable = False
+    baselines = {name: read_rows(X, codes, len(train), name) for name in ("chi2", "euclidean")}
+    return Split(dataset, rows, X, codes, tuple(map(str, classes)), len(train), baselines)

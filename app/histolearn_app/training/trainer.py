@@ -1,0 +1,144 @@
+"""The thread that drives a run. It exists only while there is work to do."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from histolearn_app.training.frame import Progress
+from histolearn_app.training.recipe import Recipe
+from histolearn_app.training.run import Run
+
+THREAD_NAME = "histolearn-trainer"
+_log = logging.getLogger(__name__)
+
+
+class Trainer:
+    """Takes orders from any thread and publishes `progress`. Of like orders, the last wins."""
+
+    _kernels_loaded = False
+
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self.progress: Progress | None = None
+        self._notify = notify
+        self._wake = threading.Condition()
+        self._orders: dict[Callable[[Any], None], Any] = {}
+        self._thread: threading.Thread | None = None
+        self._recipe: Recipe | None = None
+        self._run: Run | None = None
+        self._playing = False
+        self._interval = 0.0
+        self._last_advance = 0.0
+
+    def train(self, recipe: Recipe) -> None:
+        self._order(self._apply, recipe)
+
+    def restart(self) -> None:
+        self._order(self._restart, None)
+
+    def play(self, playing: bool) -> None:
+        self._order(self._play, playing)
+
+    def step(self) -> None:
+        with self._wake:
+            self._order(self._step, self._orders.get(self._step, 0) + 1)
+
+    def seek(self, iteration: int) -> None:
+        self._order(self._seek, iteration)
+
+    def pace(self, per_second: float) -> None:
+        with self._wake:
+            self._interval = 1 / per_second
+            self._wake.notify()
+
+    def release(self) -> None:
+        self._order(self._release, None)
+
+    def _order(self, action: Callable[[Any], None], value: Any) -> None:
+        with self._wake:
+            self._orders.pop(action, None)
+            self._orders[action] = value
+            self._wake.notify()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._work, name=THREAD_NAME, daemon=True)
+                self._thread.start()
+
+    def _work(self) -> None:
+        while (task := self._next_task()) is not None:
+            action, value = task
+            try:
+                action(value)
+                if self._run is not None:
+                    self._publish(self._run.progress())
+            except Exception as error:
+                self._fail(error)
+
+    def _next_task(self) -> tuple[Callable[[Any], None], Any] | None:
+        with self._wake:
+            while not self._orders:
+                if not self._playing or self._run is None or self._run.finished:
+                    self._thread = None
+                    return None
+                wait = self._last_advance + self._interval - time.monotonic()
+                if wait <= 0:
+                    self._last_advance = time.monotonic()
+                    return self._step, 1
+                self._wake.wait(wait)
+            action = next(iter(self._orders))
+            return action, self._orders.pop(action)
+
+    def _apply(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        if self._run is not None and self._run.can_bend(recipe):
+            self._run.bend(recipe)
+        else:
+            self._restart(None)
+
+    def _restart(self, _: None) -> None:
+        if self._recipe is None:
+            return
+        if self._run is None or not self._run.recipe.same_run(self._recipe):
+            self._publish(Progress(self._recipe, "preparing", message=self._waiting_for()))
+        self._run = Run(self._recipe)
+        Trainer._kernels_loaded = True
+
+    def _waiting_for(self) -> str:
+        if Trainer._kernels_loaded:
+            return "Preparing the run…"
+        return "Loading the kernels. After an install they need compiling, which takes a moment…"
+
+    def _play(self, playing: bool) -> None:
+        self._playing = playing
+        if playing:
+            self._extend()
+
+    def _step(self, count: int) -> None:
+        for _ in range(count):
+            self._extend()
+            if self._run is not None:
+                self._run.advance()
+
+    def _extend(self) -> None:
+        if self._run is not None and self._run.finished:
+            self._apply(self._run.recipe)
+
+    def _seek(self, iteration: int) -> None:
+        if self._run is not None:
+            self._run.seek(iteration)
+
+    def _release(self, _: None) -> None:
+        self._playing = False
+        if self._run is not None:
+            self._run.shrink()
+
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, ValueError):
+            _log.exception("Training failed")
+        self._run = None
+        if self._recipe is not None:
+            self._publish(Progress(self._recipe, "failed", message=str(error) or repr(error)))
+
+    def _publish(self, progress: Progress) -> None:
+        self.progress = progress
+        self._notify()

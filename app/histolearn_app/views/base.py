@@ -1,0 +1,65 @@
+"""What the panels share."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+from bokeh.plotting import figure
+
+from histolearn_app.components.text import Text, span
+from histolearn_app.state import Store
+
+PLAIN_NAMES = {"chi2": "plain χ²", "euclidean": "Euclidean"}
+CARD = {
+    "background": "var(--mui-palette-background-paper, transparent)",
+    "border": "1px solid #8883",
+    "border-radius": "10px",
+    "padding": "8px 12px",
+    "box-sizing": "border-box",
+    "min-width": "0",
+    "min-height": "0",
+}
+
+
+class View(pn.viewable.Viewer):
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.store = store
+
+    def follow(self, draw: Callable[[], None], *names: str) -> None:
+        """Draw now, and whenever one of these changes, once there is a frame to draw."""
+
+        def redraw(*_: Any) -> None:
+            if self.store.frame is not None:
+                draw()
+
+        self.store.param.watch(redraw, list(names))
+        redraw()
+
+
+def heading(title: str, caption: str = "") -> Text:
+    return Text(span(title, "title"), span(caption, "muted"))
+
+
+def card(name: str, *parts: Any, tools: tuple[Any, ...] = ()) -> pn.Column:
+    """A framed panel; `tools` stand at the right of its first part."""
+    first, *rest = (
+        pn.pane.Bokeh(part, sizing_mode="stretch_both", margin=0, styles={"min-height": "0"})
+        if isinstance(part, figure)
+        else part
+        for part in parts
+    )
+    if tools:
+        first = pn.Row(first, *tools, sizing_mode="stretch_width", styles={"align-items": "center"})
+    return pn.Column(
+        first, *rest, sizing_mode="stretch_both", margin=0, styles=dict(CARD), css_classes=[name]
+    )
+
+
+def round_up(value: float) -> float:
+    """The next round number, so that an axis moves seldom."""
+    if not 0 < value < math.inf:
+        return 1.0
+    unit = 10.0 ** math.floor(math.log10(value))
+    return next(step * unit for step in (1, 1.5, 2, 3, 5, 7.5, 10) if step * unit >= value)

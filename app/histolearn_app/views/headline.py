@@ -1,0 +1,69 @@
+"""The result in one line, and a word of advice when it is poor."""
+
+from typing import Any
+
+import panel as pn
+
+from histolearn.evaluation.monitor import VOTERS
+from histolearn_app.components.text import Text, span
+from histolearn_app.state import Store
+from histolearn_app.views.base import PLAIN_NAMES, View
+
+# At full rank the error rises before it falls, so a running fit is not judged earlier.
+_PATIENCE = 50
+
+
+class Headline(View):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._result = Text(css_classes=["headline"], sizing_mode=None, styles={"flex": "none"})
+        self._advice = Text(css_classes=["advice"], role="status")
+        store.param.watch(self._show_advice, ["progress", "playing"])
+        self._show_advice()
+        self.follow(self._show_result, "frame")
+
+    def __panel__(self) -> pn.Row:
+        styles = {"gap": "16px", "align-items": "center", "min-height": "3.1rem"}
+        return pn.Row(
+            self._result, self._advice, sizing_mode="stretch_width", margin=0, styles=styles
+        )
+
+    def _show_result(self) -> None:
+        split, reading = self.store.split, self.store.frame.reading
+        plain = split.baselines[split.plain].test_error
+        self._result.spans = [
+            span(f"{PLAIN_NAMES[split.plain]} {plain:.1f} % → ", "big"),
+            span(f"learned {reading.test_error:.1f} %", "big strong"),
+            span(f"{VOTERS}-NN error on {split.n_test:,} held-out test samples", "muted line"),
+        ]
+
+    def _show_advice(self, *_: Any) -> None:
+        self._advice.spans = [advice(self.store)]
+
+
+def advice(store: Store) -> list[str]:
+    progress = store.progress
+    if progress is None:
+        return span("Starting…", "note")
+    if progress.frame is None:
+        return span(progress.message, "warning" if progress.phase == "failed" else "note")
+    frame, split = progress.frame, progress.frame.split
+    if frame.step.collapsed:
+        return span(
+            "L has collapsed: its columns are nearly equal, so all samples look alike. "
+            "Raise μ or r, or lower λ, then press Reset.",
+            "warning",
+        )
+    plain = PLAIN_NAMES[split.plain]
+    worse = frame.reading.test_error > split.baselines[split.plain].test_error
+    if worse and (progress.phase == "finished" or frame.iteration >= _PATIENCE):
+        return span(
+            f"The learned metric is worse than {plain} here. Try a larger r, a higher μ or "
+            f"some λ, or train on. If nothing helps, {plain} is the better choice.",
+            "warning",
+        )
+    if worse:
+        return span(f"Still behind {plain}. That is usual early in training.", "muted")
+    if progress.phase == "finished":
+        return span("Training has finished. Move a slider and it goes on from here.", "muted")
+    return span("Drag a slider while it trains, and watch every panel respond.", "muted")

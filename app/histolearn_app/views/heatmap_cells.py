@@ -1,0 +1,36 @@
+"""From a matrix to the cells that a heatmap of limited size can show."""
+
+import math
+
+import numpy as np
+
+# About two screen pixels a cell. Beyond that a browser would skip the rare large entries.
+MOST_ROWS, MOST_COLUMNS = 100, 280
+
+
+def merged_order(matrix: np.ndarray) -> np.ndarray:
+    """Columns grouped by the row that takes most of their mass, the most decided first."""
+    weight = np.abs(matrix)
+    return np.lexsort((-weight.max(axis=0), weight.argmax(axis=0)))
+
+
+def visible(start: float, end: float, size: int) -> slice:
+    """The whole rows or columns that an axis range touches."""
+    low = min(size - 1, max(0, math.floor(min(start, end) + 0.5)))
+    return slice(low, min(size, max(low + 1, math.ceil(max(start, end) + 0.5))))
+
+
+def pool(matrix: np.ndarray) -> tuple[np.ndarray, int, int]:
+    """Each block's entry of largest magnitude, and a block's height and width."""
+    height, width = -(-matrix.shape[0] // MOST_ROWS), -(-matrix.shape[1] // MOST_COLUMNS)
+    if height == width == 1:
+        return np.ascontiguousarray(matrix, dtype=np.float32), 1, 1
+    rows, columns = -(-matrix.shape[0] // height), -(-matrix.shape[1] // width)
+    padded = np.zeros((rows * height, columns * width), dtype=np.float32)
+    padded[: matrix.shape[0], : matrix.shape[1]] = matrix
+    bands = padded.reshape(rows, height, -1)
+    highest, lowest = (
+        extreme.reduce([band[:, offset::width] for offset in range(width)])
+        for extreme, band in ((np.maximum, bands.max(axis=1)), (np.minimum, bands.min(axis=1)))
+    )
+    return np.where(highest >= -lowest, highest, lowest), height, width

@@ -1,0 +1,72 @@
+"""A query's nearest neighbours, under the plain and the learned distance."""
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+
+from histolearn_app.components.strip import Strip
+from histolearn_app.components.text import Text, span
+from histolearn_app.pictures import bars_url, picture_url
+from histolearn_app.state import Store
+from histolearn_app.training.split import Split
+from histolearn_app.views.base import PLAIN_NAMES, View, card
+
+
+def _picture(split: Split, sample: int) -> str:
+    if split.dataset.pictures is None:
+        return bars_url(split.X[sample])
+    return picture_url(split.dataset.pictures[int(split.rows[sample])])
+
+
+class Retrieval(View):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._title = Text()
+        self._strip = Strip(sizing_mode="stretch_both", margin=(4, 0, 2, 0))
+        self.follow(self._load, "split")
+        self.follow(self._draw, "frame", "query")
+
+    def __panel__(self) -> pn.Column:
+        look = {"variant": "text", "size": "small", "margin": 0}
+        tools = (
+            pmui.Button(label="Next query", on_click=partial(self._next, False), **look),
+            pmui.Button(label="Next hard one", on_click=partial(self._next, True), **look),
+        )
+        return card("retrieval", self._title, self._strip, tools=tools)
+
+    def _next(self, hard: bool, _: Any) -> None:
+        if (split := self.store.split) is None:
+            return
+        samples = split.hard_queries() if hard else np.arange(split.n_train, len(split.rows))
+        following = np.searchsorted(samples, self.store.query_sample(), side="right")
+        self.store.query = int(split.rows[samples[following % len(samples)]])
+
+    def _load(self) -> None:
+        self._picture = lru_cache(maxsize=256)(partial(_picture, self.store.split))
+
+    def _draw(self) -> None:
+        split, query = self.store.split, self.store.query_sample()
+        part = "held-out" if query >= split.n_train else "training"
+        self._title.spans = [
+            span("Retrieval", "title"),
+            span(f"nearest training samples to row {split.rows[query]} ({part})", "muted"),
+        ]
+        self._strip.param.update(
+            query=[self._picture(query), f"query: {split.label(query)}", ""],
+            rows=[
+                self._row(PLAIN_NAMES[split.plain], split.baselines[split.plain].neighbors, query),
+                self._row("learned", self.store.frame.reading.neighbors, query),
+            ],
+        )
+
+    def _row(self, title: str, neighbors: np.ndarray, query: int) -> list[Any]:
+        split, found = self.store.split, neighbors[query]
+        right = split.codes[found] == split.codes[query]
+        tiles = [
+            [self._picture(int(sample)), split.label(sample), "right" if is_right else "wrong"]
+            for sample, is_right in zip(found, right, strict=True)
+        ]
+        return [title, f"{right.sum()} of {len(found)} right", tiles]

@@ -1,0 +1,30 @@
+"""A 2-D map of samples that stays steady while their metric changes."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+_COLLAPSED_SPREAD = 1e-3
+
+
+def lay_out(rows: np.ndarray, metric: str, previous: np.ndarray | None = None) -> np.ndarray:
+    """Place rows on their two main axes, scaled to the unit square around 0.
+
+    Histograms are placed by their square roots, whose squared Euclidean distance is within
+    a factor of 2 of χ². Given the previous map, the axes are refined from it and turned to
+    match it, so that they neither flip nor swap between frames.
+    """
+    points = np.sqrt(rows) if metric == "chi2" else rows
+    points = points - points.mean(axis=0)
+    if points.shape[1] < 2:
+        points = np.hstack([points, np.zeros_like(points)])
+    if previous is None or np.linalg.matrix_rank(previous) < 2:
+        axes = randomized_svd(points, 2, random_state=0)[2].T
+    else:
+        axes = np.linalg.qr(points.T @ previous.astype(points.dtype))[0]
+    flat = points @ axes
+    if previous is not None:
+        left, _, right = np.linalg.svd(flat.T @ previous)
+        flat = flat @ left @ right
+    # The floor keeps a collapsed metric a dot instead of magnifying its rounding noise.
+    floor = _COLLAPSED_SPREAD if metric == "chi2" else np.finfo(np.float32).tiny
+    return (flat / max(np.abs(flat).max(), floor)).astype(np.float32)

@@ -1,0 +1,103 @@
+"""The dashboard as a user handles it, and what is drawn on it."""
+
+import re
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=20_000)
+_MODEL = "name => Bokeh.documents[0].get_model_by_name(name)"
+_VIEW = f"name => Bokeh.index.find_one(({_MODEL})(name))"
+
+
+class Driver:
+    def __init__(self, page):
+        self.page = page
+        self.headline = page.locator(".headline .text")
+        self.advice = page.locator(".advice .text")
+        # The first page of a fresh install waits for the compiler.
+        expect(self.headline).to_contain_text("learned", timeout=120_000)
+
+    def slider(self, name):
+        return self.page.get_by_role("slider", name=name)
+
+    def drag(self, name, *fractions, steps=4):
+        """Press on a slider at the first fraction of its track, and move through the rest."""
+        self.slider(name).scroll_into_view_if_needed()
+        box = self.slider(name).bounding_box()
+        xs = [box["x"] + 8 + (box["width"] - 16) * fraction for fraction in fractions]
+        y = box["y"] + box["height"] / 2
+        self.page.mouse.move(xs[0], y)
+        self.page.mouse.down()
+        for x in xs[1:]:
+            self.page.mouse.move(x, y, steps=steps)
+        self.page.mouse.up()
+
+    def reading(self, name):
+        return self.slider(name).get_attribute("aria-valuetext")
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option).first.click()
+        expect(self.page.get_by_role("listbox")).to_have_count(0)
+
+    def iteration(self):
+        return int(re.match(r"\d+", self.reading("Iteration")).group())
+
+    def expect_iteration(self, pattern):
+        expect(self.slider("Iteration")).to_have_attribute(
+            "aria-valuetext", re.compile(pattern), timeout=60_000
+        )
+
+    def reach(self, iteration):
+        self.until(lambda: self.iteration() >= iteration)
+
+    def finish(self):
+        self.expect_iteration("finished")
+
+    def pause(self):
+        self.press("Pause")
+        expect(self.page.get_by_role("button", name="Play")).to_be_visible()
+        self.settle()
+
+    def settle(self):
+        """Wait until no frame has been painted for a while."""
+        last = None
+        while (now := self.painted()) != last:
+            last = now
+            self.page.wait_for_timeout(400)
+
+    def until(self, condition, tries=600):
+        for _ in range(tries):
+            if condition():
+                return
+            self.page.wait_for_timeout(50)
+        raise AssertionError("The page never reached the expected state.")
+
+    def painted(self):
+        return int(self.page.locator("[data-painted]").get_attribute("data-painted"))
+
+    def errors(self):
+        """The headline's plain and learned error."""
+        return tuple(map(float, re.findall(r"([\d.]+) %", self.headline.text_content() or "")))
+
+    def column(self, source, column):
+        script = f"([name, column]) => Array.from(({_MODEL})(name).data[column])"
+        return self.page.evaluate(script, [source, column])
+
+    def heatmap_shape(self):
+        return self.page.evaluate(f"({_MODEL})('heatmap-cells').data.image[0].shape")
+
+    def pixels(self, plot):
+        """What a plot's canvas holds."""
+        return self.page.evaluate(f"name => ({_VIEW})(name).canvas_view.primary.canvas.toDataURL()", plot)
+
+    def position(self, plot, x, y):
+        """The place on the page of a point in a plot's data space."""
+        script = f"""([name, x, y]) => {{
+            const view = ({_VIEW})(name), box = view.canvas_view.el.getBoundingClientRect()
+            return [box.x + view.frame.x_scale.compute(x), box.y + view.frame.y_scale.compute(y)]
+        }}"""
+        return self.page.evaluate(script, [plot, x, y])
