@@ -18,10 +18,12 @@ from tests.conftest import skip_unless_ci
 
 PIP_FLAGS = ("-q", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir")
 FIT_A_TINY_MODEL = """
+import sys
 from histolearn import CDML
 from histolearn.datasets import load_dataset
 toy = load_dataset("toy")
 print(CDML(n_components=2, max_iter=3).fit(toy.X, toy.y).transform(toy.X).shape)
+assert not {"bokeh", "holoviews", "panel"} & set(sys.modules), "the core loaded the dashboard"
 """
 
 

@@ -2,8 +2,6 @@
 
 import ast
 import importlib.util
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -78,14 +76,6 @@ def test_imports_point_one_way(package):
 
 def test_the_core_names_no_dashboard_library():
     assert offences(CORE, lambda name: name[0] in DASHBOARD) == []
-
-
-def test_the_core_loads_no_dashboard_library():
-    modules = ", ".join(f"histolearn.{package}" for package in core_packages())
-    code = f"import sys, {modules}; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "histolearn.datasets" in loaded
-    assert not DASHBOARD.intersection(loaded)
 
 
 def test_the_app_holds_no_kernels():
