@@ -3,36 +3,56 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from histolearn.kernels.runtime import kernel, run_shares, thread_count
 
-_COLUMN_BLOCK = 128  # this many columns of the dense factor stay in the second-level cache
+_STRIP = 32  # this many columns are summed in registers
+
+
+@intrinsic
+def _combine(_: Any, columns: Any, values: Any, strip: Any, out: Any) -> Any:
+    """Write Σ values[i] × strip[columns[i]] to `out`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        columns, values, strip, out = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, args, strict=True)
+        )
+        vector = ir.VectorType(out.data.type.pointee, _STRIP)
+        index = ir.IntType(32)
+        rows = builder.bitcast(strip.data, vector.as_pointer())
+        total = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, columns.nitems) as loop:
+            column = builder.load(builder.gep(columns.data, [loop.index]))
+            value = builder.load(builder.gep(values.data, [loop.index]))
+            value = builder.insert_element(vector(None), value, index(0))
+            value = builder.shuffle_vector(value, vector(None), ir.VectorType(index, _STRIP)(None))
+            row = builder.load(builder.gep(rows, [column]), align=4)
+            term = builder.fmul(value, row, flags=("contract",))
+            builder.store(builder.fadd(builder.load(total), term, flags=("contract",)), total)
+        builder.store(builder.load(total), builder.bitcast(out.data, vector.as_pointer()), align=4)
+
+    return types.void(columns, values, strip, out), emit
 
 
 @kernel
 def _product(
     starts: Any, columns: Any, values: Any, dense: Any, out: Any, share: int, shares: int
 ) -> None:
-    total = np.empty(_COLUMN_BLOCK, out.dtype)
-    for first in range(0, out.shape[1], _COLUMN_BLOCK):
-        width, offset = np.uint64(min(_COLUMN_BLOCK, out.shape[1] - first)), np.uint64(first)
-        for i in range(len(out) * share // shares, len(out) * (share + 1) // shares):
+    # A contiguous copy of the strip stays in the cache while every row passes over it.
+    strip, total = np.zeros((len(dense), _STRIP), out.dtype), np.empty(_STRIP, out.dtype)
+    for first in range(share * _STRIP, out.shape[1], shares * _STRIP):
+        width, offset = np.uint64(min(_STRIP, out.shape[1] - first)), np.uint64(first)
+        for i in range(len(dense)):
             for p in range(width):
-                total[p] = 0
-            at, stop = starts[i], starts[i + 1]
-            while at + 4 <= stop:
-                a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
-                u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
-                for p in range(width):
-                    q = offset + p
-                    total[p] += (
-                        u * dense[a, q] + v * dense[b, q] + w * dense[c, q] + x * dense[d, q]
-                    )
-                at += 4
-            for rest in range(at, stop):
-                a, u = columns[rest], values[rest]
-                for p in range(width):
-                    total[p] += u * dense[a, offset + p]
+                strip[i, p] = dense[i, offset + p]
+        for i in range(len(out)):
+            start, stop = starts[i], starts[i + 1]
+            _combine(columns[start:stop], values[start:stop], strip, total)
             for p in range(width):
                 out[i, offset + p] = total[p]
 
@@ -43,7 +63,7 @@ class SparseRows:
     def __init__(self, matrix: Any, dtype: Any) -> None:
         self.shape = matrix.shape
         self._starts = matrix.indptr.astype(np.int64)
-        self._columns = matrix.indices.astype(np.uint32)
+        self._columns = matrix.indices.astype(np.int32)
         self._values = matrix.data.astype(dtype)
 
     def times(self, dense: np.ndarray, n_jobs: int | None) -> np.ndarray:
@@ -51,5 +71,6 @@ class SparseRows:
         dense = np.require(dense, self._values.dtype, "CW")
         out = np.empty((self.shape[0], dense.shape[1]), dense.dtype)
         threads = thread_count(n_jobs, len(self._values) * dense.shape[1] / 2)
+        threads = min(threads, -(-dense.shape[1] // _STRIP))
         run_shares(_product, threads, self._starts, self._columns, self._values, dense, out)
         return out

@@ -73,11 +73,12 @@ def _emit_four_bins(b: Any, kind: int, total: Any, xs: list[Any], ys: list[Any])
         return b.select(b.fcmp_ordered(">", x, y), x, y)
 
     if kind == RECIPROCAL_CHI2:
-        s, t, u, v = (b.fadd(x, y) for x, y in zip(xs, ys, strict=True))
-        st, uv = b.fmul(s, t), b.fmul(u, v)
-        fused = ("contract",)
-        above = b.fadd(b.fmul(b.fadd(s, t), uv, flags=fused), b.fmul(b.fadd(u, v), st), flags=fused)
-        return b.fadd(total, b.fdiv(above, b.fmul(st, uv)))
+        s, t, *rest = (b.fadd(x, y) for x, y in zip(xs, ys, strict=True))
+        above, below, fused = b.fadd(s, t), b.fmul(s, t), ("contract",)
+        for u in rest:  # above / below + 1 / u, as one fraction
+            above = b.fadd(b.fmul(above, u, flags=fused), below, flags=fused)
+            below = b.fmul(below, u)
+        return b.fadd(total, b.fdiv(above, below))
     terms = []
     for x, y in zip(xs, ys, strict=True):
         gap = b.fsub(x, y)
@@ -143,13 +144,15 @@ def _candidates(_: Any, tile: Any, row: Any, codes: Any, limits: Any, i: Any, j:
 @kernel
 def _pack(rows: Any, reciprocal: bool, panels: Any) -> None:
     one, floor = np.float32(1), np.float32(_SMALLEST_BIN)
-    for i in range(rows.shape[0]):
-        for p in range(rows.shape[1]):
-            panels[i // _LANES, p, i % _LANES] = rows[i, p]
-    if reciprocal:
-        flat = panels.reshape(-1)
-        for p in range(flat.size):
-            flat[p] = one / max(flat[p], floor)
+    for a in range(len(panels)):
+        panel, members = panels[a], rows[a * _LANES : (a + 1) * _LANES]
+        for p in range(members.shape[1]):
+            for lane in range(len(members)):
+                panel[p, lane] = members[lane, p]
+        if reciprocal:
+            flat = panel.ravel()
+            for p in range(flat.size):
+                flat[p] = one / max(flat[p], floor)
 
 
 def pack(rows: np.ndarray, kind: int) -> np.ndarray:

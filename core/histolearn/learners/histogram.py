@@ -10,17 +10,9 @@ from histolearn.kernels.products import SparseRows
 from histolearn.kernels.runtime import thread_count
 from histolearn.learners.base import Step, _Learner
 from histolearn.learners.checks import check_choice, check_integer, check_number
+from histolearn.learners.collapse import CollapseWatch
 from histolearn.learners.objective import Cost, Objective
 from histolearn.learners.solvers import SOLVERS, descend
-
-_COLLAPSED_SPREAD = 0.002
-
-
-def _spread(Z: np.ndarray) -> float:
-    """Return the χ² inertia of histograms: how far they lie from their mean."""
-    mean = Z.mean(axis=0)
-    gaps = Z - mean
-    return float((np.einsum("nr,nr->r", gaps, gaps) / np.maximum(mean, 1e-30)).sum()) / len(Z)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
@@ -75,7 +67,8 @@ class _HistogramLearner(_Learner):
                 )
             W = np.array(self.components_.T, np.float32, order="C")
         objective = Objective(X, cost, lam, penalty, n_jobs)
-        least_spread = max(_COLLAPSED_SPREAD * _spread(objective.rows.times(start, n_jobs)), 1e-12)
+        points = descend(objective, solver, W, max_iter, tol, n_jobs)
+        watch = CollapseWatch(X, objective.rows.times(start, n_jobs))
         return (
             Step(
                 iteration,
@@ -83,7 +76,7 @@ class _HistogramLearner(_Learner):
                 _read_only(point.W.T),
                 {"pull": point.cost.pull, "push": point.cost.push, "penalty": point.penalty},
                 _read_only(point.cost.margins),
-                _spread(point.Z) < least_spread,
+                watch.has_collapsed(point, converged),
             )
-            for iteration, point in enumerate(descend(objective, solver, W, max_iter, tol, n_jobs))
+            for iteration, (point, converged) in enumerate(points)
         )

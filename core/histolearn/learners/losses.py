@@ -33,7 +33,9 @@ def _logistic_and_slope(rho: np.ndarray, beta: float) -> tuple[np.ndarray, np.nd
     """Return the loss u and −du/dρ."""
     beta = min(max(float(beta), 1e-30), 1e30)  # as far as float32 can follow
     decay = np.exp(np.maximum(-beta * np.abs(rho), -_LARGEST_EXPONENT))
-    loss = np.maximum(-rho, 0) + np.log1p(decay) / beta
+    # NumPy vectorises log but not log1p, whose extra digits a float32 sum would not keep.
+    tail = np.log(1 + decay) if rho.dtype == np.float32 else np.log1p(decay)
+    loss = np.maximum(-rho, 0) + tail / beta
     return loss, np.maximum(decay, rho < 0) / (1 + decay)
 
 

@@ -72,10 +72,10 @@ def descend(
     max_iter: int,
     tol: float,
     n_jobs: int | None,
-) -> Iterator[Point]:
-    """Yield the start, then the point after each iteration. The objective never rises."""
+) -> Iterator[tuple[Point, bool]]:
+    """Yield (point, converged) at the start and after each iteration. The objective never rises."""
     point = objective.at(W)
-    yield point
+    yield point, False
     history = deque([point.value], maxlen=_PATIENCE + 1)
     direction, peak, rate = None, 0.0, 0.0
     for _ in range(max_iter):
@@ -89,7 +89,8 @@ def descend(
                 point, direction, rate = trial, None, rate * _GROWTH
                 break
             rate /= 2
-        yield point
         history.append(point.value)
-        if len(history) > _PATIENCE and history[0] - point.value < tol * history[0]:
+        converged = len(history) > _PATIENCE and history[0] - point.value < tol * history[0]
+        yield point, converged
+        if converged:
             return
