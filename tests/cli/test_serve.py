@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 from bokeh.util.token import generate_jwt_token, generate_session_id
-from histolearn_app.cli import main
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
+from histolearn_app.cli import main
 from tests.browser.harness import running_server
 
 # The command as it is, but with a browser that only reports what it was asked to open.

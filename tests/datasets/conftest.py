@@ -1,4 +1,5 @@
 import pytest
+
 from histolearn.datasets import _catalogue
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from histolearn import CDML
-from histolearn.datasets import DATASETS, _digits, load_dataset
 from sklearn.datasets import load_digits
 from sklearn.metrics.pairwise import additive_chi2_kernel
 from threadpoolctl import threadpool_limits
+
+from histolearn import CDML
+from histolearn.datasets import DATASETS, _digits, load_dataset
 
 
 def leave_one_out_error(X, y):

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+
 from histolearn.datasets import DATASETS, Dataset, load_dataset
 from histolearn.datasets._catalogue import Entry
 

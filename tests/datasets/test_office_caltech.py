@@ -15,10 +15,10 @@ from types import SimpleNamespace
 import numpy as np
 import pooch
 import pytest
-from histolearn.datasets import DatasetUnavailableError, _office_caltech, load_dataset
 from PIL import Image
 from scipy.io import savemat
 
+from histolearn.datasets import DatasetUnavailableError, _office_caltech, load_dataset
 from tests.conftest import skip_unless_ci
 
 FILE = "dslr_SURF_L10.mat"
