@@ -62,7 +62,9 @@ def nearest(
     order = np.argsort(exact, kind="stable")[:, :count]
     indices = np.take_along_axis(candidates, order, 1).astype(np.intp)
     distances = np.take_along_axis(exact, order, 1)
-    unsure = np.flatnonzero(rough[0, :, -1] - distances[:, -1] <= tiles.RECIPROCAL_ERROR)
+    unsure = np.flatnonzero(
+        rough[0, :, -1] - distances[:, -1] <= tiles.reciprocal_error(Y.shape[1])
+    )
     if len(unsure):
         indices[unsure], distances[unsure] = _scan(
             distance, X[unsure], Y, count, None if own is None else unsure, n_jobs

@@ -20,7 +20,6 @@ from histolearn.kernels.runtime import kernel, run_shares, thread_count
 CHI2, SQUARED_EUCLIDEAN, L1, CHEBYSHEV = range(4)
 # χ² = 1 − 2 Σ 1 / (1/x + 1/y) for histograms, with four bins to a division.
 RECIPROCAL_CHI2 = 4
-RECIPROCAL_ERROR = 4e-6
 
 _LANES = 16
 _BIN_BLOCK = 128  # two panels of this many bins stay in the first-level cache
@@ -164,6 +163,11 @@ def pack(rows: np.ndarray, kind: int) -> np.ndarray:
     panels = buffer[skip : skip + size].reshape(shape)
     _pack(np.require(rows, requirements="CW"), kind == RECIPROCAL_CHI2, panels)
     return panels
+
+
+def reciprocal_error(bins: int) -> float:
+    """Bound the absolute error of the reciprocal form: rounding, and the floor on each bin."""
+    return 4e-6 + 2 * _SMALLEST_BIN * bins
 
 
 def search_kind(histograms: np.ndarray) -> int:

@@ -105,6 +105,8 @@ class Chi2LMNN(_HistogramLearner):
     (2, 3)
     """
 
+    margin_: float
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -150,8 +152,6 @@ class Chi2LMNN(_HistogramLearner):
             _cost, codes=codes, k=k, targets=targets, mu=mu, margin=margin, n_jobs=self.n_jobs
         )
         return self._minimize(X, cost), {"margin_": margin, "n_neighbors_": k}
-
-    margin_: float
 
     def _choose_margin(self, X: Any, codes: np.ndarray) -> float:
         # Every fifth member of each class, so that a small class stays whole in training.

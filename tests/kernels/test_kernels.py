@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from histolearn.kernels import tiles
+from histolearn.kernels.pairs import add_pair_gradient, pair_distances
+from histolearn.kernels.products import SparseRows
+from histolearn.kernels.ranking import impostor_hinge, smallest
+from histolearn.kernels.simplex import projected_step
+from tests.kernels import twins
+
+seeds = st.integers(0, 10_000)
+
+
+@pytest.mark.parametrize("d", [13, 130, 800, 5000])
+@pytest.mark.parametrize("concentration", [0.001, 0.1, 100])
+def test_reciprocal_form_keeps_its_error_bound(d, concentration):
+    X = np.random.default_rng(0).dirichlet(np.full(d, concentration), 35).astype(np.float32)
+    X[0] = 1 / d
+    panels = tiles.pack(X, tiles.RECIPROCAL_CHI2)
+    found = tiles.cross(panels, panels.copy(), (35, 35), tiles.RECIPROCAL_CHI2, 1)
+    assert_allclose(found, twins.distances(X, X), rtol=0, atol=tiles.reciprocal_error(d))
+    assert_array_equal(found, found.T)
+
+
+@given(st.integers(2, 50), st.integers(2, 140), st.integers(1, 9), seeds)
+def test_search_finds_the_nearest_hits_and_misses(n, d, k, seed):
+    X = twins.histograms(n, d, seed, np.float32)
+    codes = np.random.default_rng(seed).integers(3, size=n)
+    found, _ = tiles.search(X, k, 1, codes)
+    D = twins.distances(X, X)
+    for i in range(n):
+        for rows, expected in zip(found[:, i], twins.hits_and_misses(D, codes, i), strict=True):
+            rows = rows[rows >= 0]
+            assert len(set(rows)) == len(expected[:k]) and set(rows) <= set(expected)
+            assert_allclose(D[i, rows], D[i, expected[:k]], atol=4e-6)
+
+
+@pytest.mark.parametrize("d", [3, 150])
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_search_gives_ties_to_the_lower_row(d, n_jobs):
+    X = np.tile(twins.histograms(7, d, 1, np.float32), (200, 1))
+    found, _ = tiles.search(X, 3, n_jobs)
+    expected = [[j for j in range(i % 7, 28, 7) if j != i][:3] for i in range(len(X))]
+    assert_array_equal(found[0], expected)
+
+
+def test_pair_distances_and_their_gradient():
+    rng = np.random.default_rng(0)
+    Z = twins.histograms(6, 135) + 0.01
+    others, weights = rng.integers(-1, 6, (6, 4)).astype(np.int32), rng.normal(size=(6, 4))
+
+    def listed(Z):
+        return np.take_along_axis(twins.distances(Z, Z), others, 1) * (others >= 0)
+
+    assert_allclose(pair_distances(Z, Z, others, 1), listed(Z), atol=1e-14)
+    G = np.zeros_like(Z)
+    add_pair_gradient(G, Z, others, weights, 1)
+    assert_allclose(
+        G, twins.finite_differences(lambda Z: (weights * listed(Z)).sum(), Z), atol=1e-6
+    )
+
+
+@given(st.integers(1, 20), st.integers(1, 40), st.integers(1, 70), seeds)
+def test_sparse_product(n, d, r, seed):
+    X, W = twins.histograms(n, d, seed), twins.histograms(d, r, seed)
+    X[0] = 0
+    assert_allclose(SparseRows(sparse.csr_array(X), float).times(W, 1), X @ W, atol=1e-14)
+
+
+@given(st.integers(1, 70), st.sampled_from([0, 1e-3, 1, 1e3]), seeds)
+def test_projection_agrees_with_the_sorting_method(r, rate, seed):
+    W = twins.histograms(4, r, seed, np.float32)
+    gradient = np.random.default_rng(seed).normal(size=W.shape).astype(np.float32)
+    moved = W - rate * gradient.astype(float)
+    thresholds = (np.cumsum(-np.sort(-moved), axis=1) - 1) / np.arange(1, r + 1)
+    expected = np.maximum(moved - thresholds.max(axis=1, keepdims=True), 0)
+    assert_allclose(projected_step(W, gradient, rate, 1), expected, atol=1e-6)
+
+
+@given(st.integers(1, 30), seeds)
+def test_smallest_is_a_stable_sort(n, seed):
+    D = np.random.default_rng(seed).integers(8, size=(5, 30)).astype(np.float32)
+    found = np.empty((5, n), np.intp)
+    smallest(D, found)
+    assert_array_equal(found, np.argsort(D, kind="stable")[:, :n])
+
+
+def test_impostor_hinge():
+    rng = np.random.default_rng(0)
+    D, reach = rng.random((5, 50), np.float32), rng.random((5, 3), np.float32)
+    per_target, per_miss = np.empty_like(reach), np.zeros_like(D)
+    excess = np.maximum(reach[:, :, None] - D[:, None], 0)
+    assert impostor_hinge(D, reach, per_target, per_miss) == pytest.approx(excess.sum())
+    assert_array_equal(per_target, (excess > 0).sum(axis=2))
+    assert_array_equal(per_miss, (excess > 0).sum(axis=1))

@@ -1,0 +1,41 @@
+"""Plain NumPy versions of the kernels, and small data to compare them on."""
+
+import numpy as np
+
+
+def histograms(n, d, seed=0, dtype=np.float64):
+    """Random histograms in which about a third of the bins are empty."""
+    rng = np.random.default_rng(seed)
+    X = rng.random((n, d)) * (rng.random((n, d)) < 0.7)
+    X[np.arange(n), rng.integers(d, size=n)] += 0.1
+    return (X / X.sum(axis=1, keepdims=True)).astype(dtype)
+
+
+def labelled_counts(n=60, d=16, classes=3, seed=0):
+    rng = np.random.default_rng(seed)
+    y = np.arange(n) % classes
+    return rng.poisson(rng.uniform(10, 40, (classes, d))[y] * rng.gamma(4, 0.25, (n, d))), y
+
+
+def distances(X, Y, metric="chi2"):
+    x, y = np.asarray(X, float)[:, None], np.asarray(Y, float)[None]
+    if metric == "chi2":
+        return 0.5 * ((x - y) ** 2 / np.where(x + y > 0, x + y, 1)).sum(axis=2)
+    if metric == "hellinger":
+        return np.linalg.norm(np.sqrt(x) - np.sqrt(y), axis=2) / np.sqrt(2)
+    return np.linalg.norm(x - y, {"euclidean": 2, "l1": 1, "chebyshev": np.inf}[metric], axis=2)
+
+
+def hits_and_misses(D, y, i):
+    """All of sample i's hits and misses, nearest first."""
+    order = [j for j in np.argsort(D[i], kind="stable") if j != i]
+    return [j for j in order if y[j] == y[i]], [j for j in order if y[j] != y[i]]
+
+
+def finite_differences(function, at, step=1e-7):
+    gradient = np.zeros_like(at)
+    for place in np.ndindex(at.shape):
+        nudge = np.zeros_like(at)
+        nudge[place] = step
+        gradient[place] = (function(at + nudge) - function(at - nudge)) / (2 * step)
+    return gradient

@@ -1,0 +1,209 @@
+"""What every learner does with awkward arrays, and the contract that all of them keep."""
+
+import copy
+import pickle
+import tracemalloc
+from itertools import islice, pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from histolearn import MetricKNN
+from histolearn.learners import LEARNERS
+from tests.kernels.twins import labelled_counts
+
+X, y = labelled_counts()
+QUICK = {"max_iter": 5, "random_state": 0, "margin": 0.05}
+
+
+def quick(learner, **params):
+    accepted = learner().get_params()
+    return learner(**{name: QUICK[name] for name in QUICK if name in accepted} | params)
+
+
+@pytest.fixture(params=LEARNERS.values(), ids=LEARNERS)
+def learner(request):
+    return request.param
+
+
+@pytest.fixture(params=[entry for entry in LEARNERS.values() if entry.distance == "chi2"])
+def histogram_learner(request):
+    return request.param
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@parametrize_with_checks([quick(entry) for entry in LEARNERS.values()])
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int64, np.float16, np.float32])
+def test_counts_train_like_normalised_rows(histogram_learner, dtype):
+    rows = X / X.sum(axis=1, keepdims=True)
+    expected = quick(histogram_learner).fit_transform(rows, y)
+    assert_allclose(quick(histogram_learner).fit_transform(X.astype(dtype), y), expected, atol=1e-6)
+    assert_allclose(expected.sum(axis=1), 1, atol=1e-6)
+
+
+FORMS = {
+    "read-only": lambda X: np.frombuffer(X.tobytes()).reshape(X.shape),
+    "fortran": np.asfortranarray,
+    "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+    "csr": sparse.csr_matrix,
+    "coo": sparse.coo_array,
+    "list": np.ndarray.tolist,
+    "frame": lambda X: pd.DataFrame(X, index=np.random.default_rng(0).permutation(len(X))),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_any_container_trains_the_same_and_is_unchanged(learner, form):
+    given = FORMS[form](X.astype(float))
+    found = quick(learner).fit_transform(given, pd.Series(y))
+    assert_array_equal(found, quick(learner).fit_transform(X, y))
+    assert_array_equal(given.toarray() if sparse.issparse(given) else given, X)
+
+
+@pytest.mark.parametrize("names", [["b", "NA", "a"], [-5, 70, 3]])
+def test_labels_come_back_as_given(learner, names):
+    expected = MetricKNN(quick(learner)).fit(X, y).predict(X)
+    found = MetricKNN(quick(learner)).fit(X, np.array(names)[y]).predict(X)
+    assert_array_equal(found, np.array(names)[expected])
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_small_class_trains(learner, size):
+    steps = list(quick(learner).steps(X, np.where(np.arange(len(y)) < size, 9, y)))
+    assert 0 < steps[-1].objective < steps[0].objective
+
+
+def test_empty_bins_and_duplicates_stay_finite(learner):
+    rows = np.vstack([X, X, X]) * (np.arange(X.shape[1]) > 1)
+    steps = list(quick(learner).steps(rows, np.concatenate([y, y, y[::-1]])))
+    assert np.isfinite(steps[-1].components).all() and steps[-1].objective < steps[0].objective
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels", "message"),
+    [
+        (X, 0 * y, "only one class"),
+        (X, y[1:], "60 rows but y has 59"),
+        (X[:0], y[:0], "no rows"),
+        (X, np.where(np.arange(60) == 7, None, y), "no label.*row 7"),
+    ],
+)
+def test_unusable_labels_leave_the_former_fit(learner, rows, labels, message):
+    model = quick(learner).fit(X[:, :5], y)
+    before = model.transform(X[:, :5])
+    with pytest.raises(ValueError, match=message):
+        model.fit(rows, labels)
+    assert_array_equal(model.transform(X[:, :5]), before)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+def test_the_first_non_finite_value_is_named(learner, form, value, word):
+    rows = X.astype(float)
+    rows[4, 7] = rows[9, 2] = value
+    with pytest.raises(ValueError, match=f"{word} at row 4, column 7"):
+        quick(learner).fit(form(rows), y)
+
+
+def test_a_negative_value_is_named(histogram_learner):
+    rows = X.copy()
+    rows[4, 7] = -1
+    with pytest.raises(ValueError, match=r"row 4, column 7.*euclidean"):
+        quick(histogram_learner).fit(rows, y)
+
+
+def test_rows_of_zeros_count_as_uniform(histogram_learner):
+    zeros, ones = X.copy(), X.copy()
+    zeros[[2, 5]], ones[[2, 5]] = 0, 1
+    with pytest.warns(UserWarning, match="rows 2, 5"):
+        found = quick(histogram_learner).fit_transform(zeros, y)
+    assert_array_equal(found, quick(histogram_learner).fit_transform(ones, y))
+
+
+OUT_OF_RANGE = [
+    ("n_components", 17, r"\[1, 16\]"),
+    ("mu", 1.5, r"\[0, 1\]"),
+    ("mu", np.nan, r"\[0, 1\]"),
+    ("beta", 0, "> 0"),
+    ("lam", -1, ">= 0"),
+    ("margin", -1, ">= 0"),
+    ("n_neighbors", 0, ">= 1"),
+    ("solver", "newton", "projected"),
+    ("max_iter", 2.5, "integer"),
+]
+
+
+@pytest.mark.parametrize(
+    ("entry", "name", "value", "span"),
+    [(e, *row) for e in LEARNERS.values() for row in OUT_OF_RANGE if row[0] in e().get_params()],
+)
+def test_a_parameter_out_of_range_is_named(entry, name, value, span):
+    with pytest.raises(ValueError, match=f"{name}.*{span}"):
+        quick(entry, **{name: value}).fit(X, y)
+
+
+@pytest.mark.parametrize(("n", "d"), [(9000, 27), (1000, 120)])
+def test_memory_stays_far_below_a_full_matrix(learner, n, d):
+    rows, labels = labelled_counts(n, d)
+    quick(learner).fit(X, y)  # compiling is not what is measured
+    tracemalloc.start()
+    try:
+        next(quick(learner).steps(rows, labels))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 9000**2  # a quarter of the larger case's matrix in float32
+
+
+def test_the_model_does_not_depend_on_threads(learner):
+    rows, labels = labelled_counts(300, 270)
+    one, three = (quick(learner, n_jobs=n).fit(rows, labels).transform(rows) for n in (1, 3))
+    assert_array_equal(one, three)
+
+
+def test_transform_gives_both_numbers_of_columns(learner):
+    with pytest.raises(ValueError, match=r"15 features.*16 features"):
+        quick(learner).fit(X, y).transform(X[:, 1:])
+
+
+def test_steps_are_frozen_and_end_where_fit_does(learner):
+    model, seen = quick(learner), []
+    for step in model.steps(X, y):
+        assert sum(step.terms.values()) == pytest.approx(step.objective)
+        assert not step.components.flags.writeable and model.n_iter_ == step.iteration
+        seen.append((step.iteration, copy.copy(model), model.transform(X)))
+    assert [iteration for iteration, _, _ in seen] == list(range(6))
+    for _, snapshot, then in seen:
+        assert_array_equal(snapshot.transform(X), then)
+    assert_array_equal(quick(learner).fit(X, y).components_, model.components_)
+
+
+def test_a_model_holds_no_training_data(learner):
+    small, large = (quick(learner).fit(*labelled_counts(n)) for n in (60, 600))
+    assert len(pickle.dumps(large)) < len(pickle.dumps(small)) + 100
+
+
+@pytest.mark.parametrize("solver", ["projected", "softmax"])
+@pytest.mark.parametrize("first_solver", ["projected", "softmax"])
+def test_a_warm_start_bends_an_abandoned_run(histogram_learner, first_solver, solver):
+    model = quick(histogram_learner, n_components=4, solver=first_solver, warm_start=True)
+    *_, last = islice(model.steps(X, y), 4)
+    model.set_params(mu=0.9, n_neighbors=2, solver=solver)
+    again = copy.copy(model).fit(X, y)
+    steps = list(model.steps(X, y))
+    assert_array_equal(steps[0].components, last.components)
+    assert_array_equal(steps[-1].components, again.components_)
+    assert all(b.objective < a.objective for a, b in pairwise(steps))
+    for step in steps:
+        assert step.components.min() >= 0
+        assert_allclose(step.components.sum(axis=0), 1, atol=1e-6)
+    with pytest.raises(ValueError, match="warm_start=False"):
+        model.set_params(n_components=5).fit(X, y)

@@ -1,0 +1,74 @@
+"""What training achieves on real data, and what it says when it fails."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.io import loadmat
+
+from histolearn import CDML, Chi2LMNN, CollapseWarning
+from histolearn.datasets import load_dataset
+from histolearn.evaluation.protocols import PROTOCOL_P_SPLITS, protocol_p
+
+pytestmark = pytest.mark.filterwarnings("error::histolearn.CollapseWarning")
+
+
+@pytest.fixture(scope="module")
+def words():
+    data = load_dataset("digit-words")
+    return data.X, data.y
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        CDML(20),
+        CDML(20, loss="hinge", lam=1),
+        CDML(20, solver="softmax"),
+        Chi2LMNN(20, margin=0.05, solver="projected", targets="dynamic"),
+    ],
+    ids=repr,
+)
+def test_low_rank_beats_plain_chi2(words, model):
+    assert protocol_p(model, *words, 2).mean() < 0.7 * protocol_p("chi2", *words, 2).mean()
+
+
+@pytest.mark.parametrize("r", [5, 20])
+def test_no_step_of_a_healthy_run_is_flagged_or_stalls(words, r):
+    steps = list(CDML(r).steps(*words))
+    assert not any(step.collapsed for step in steps)
+    assert all(b.objective < a.objective for a, b in zip(steps, steps[5:], strict=False))
+
+
+@pytest.mark.parametrize("model", [CDML(20, mu=0), Chi2LMNN(20, mu=0, margin=0.05)], ids=repr)
+def test_pulling_alone_collapses_and_only_fit_warns(words, model):
+    *_, last = model.steps(*words)
+    assert last.collapsed
+    with pytest.warns(CollapseWarning, match="larger mu"):
+        model.fit(*words)
+
+
+def test_too_low_a_rank_collapses():
+    data = load_dataset("digits")
+    with pytest.warns(CollapseWarning, match="more components"):
+        CDML(3).fit(data.X, data.y)
+
+
+@pytest.mark.data
+def test_overlapping_classes_collapse():
+    data = loadmat(Path(os.environ["HISTOLEARN_DATA"]).expanduser() / "user-files/Wikipedia.mat")
+    with pytest.warns(CollapseWarning):
+        CDML().fit(data["X"].ravel()[0], data["y"].ravel())
+
+
+@pytest.mark.data
+def test_accuracy_under_protocol_p():
+    errors = {}
+    for name, splits in PROTOCOL_P_SPLITS.items():
+        data = load_dataset(name)
+        errors[name] = protocol_p(CDML(), data.X, data.y, splits).mean()
+    print(errors)
+    assert np.mean(list(errors.values())) <= 23.0
+    assert errors["amazon"] <= 21.5
+    assert errors["caltech"] <= 42.2
