@@ -72,3 +72,8 @@ def test_accuracy_under_protocol_p():
     assert np.mean(list(errors.values())) <= 23.0
     assert errors["amazon"] <= 21.5
     assert errors["caltech"] <= 42.2
+
+
+def test_a_sharp_loss_is_no_collapse(words):
+    *_, last = CDML(20, loss="hinge", margin=0.001).steps(*words)
+    assert not last.collapsed and np.mean(last.margins > 0) > 0.98

@@ -6,9 +6,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from histolearn.kernels.runtime import kernel, run_shares, thread_count
+from histolearn.kernels.runtime import intrinsic, kernel, run_shares, thread_count
 
 _STRIP = 32  # this many columns are summed in registers
 
@@ -68,7 +67,7 @@ class SparseRows:
 
     def times(self, dense: np.ndarray, n_jobs: int | None) -> np.ndarray:
         """Return the product with a dense matrix."""
-        dense = np.require(dense, self._values.dtype, "CW")
+        dense = np.require(dense, self._values.dtype, ["C", "W"])
         out = np.empty((self.shape[0], dense.shape[1]), dense.dtype)
         threads = thread_count(n_jobs, len(self._values) * dense.shape[1] / 2)
         threads = min(threads, -(-dense.shape[1] // _STRIP))

@@ -28,14 +28,14 @@ def smallest(distances: Any, out: Any) -> None:
 @kernel
 def impostor_hinge(to_misses: Any, reach: Any, per_target: Any, per_miss: Any) -> float:
     """Return Σ max(0, reach[i, j] − to_misses[i, l]), and count its active terms by j and by l."""
-    total = 0.0
+    total: Any = 0.0
     for i in range(len(reach)):
         for j in range(reach.shape[1]):
             active, limit = 0, reach[i, j]
             for miss in range(to_misses.shape[1]):
                 excess = max(limit - to_misses[i, miss], np.float32(0))
                 total += excess
-                active += excess > 0
+                active += 1 if excess > 0 else 0
                 per_miss[i, miss] += np.float32(excess > 0)
             per_target[i, j] = active
     return total

@@ -12,6 +12,7 @@ from numbers import Integral
 from typing import Any
 
 import numba
+import numba.extending
 from joblib import cpu_count
 
 # Everything in fastmath but the assumption that NaN and infinity never occur.
@@ -30,6 +31,11 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:
         return numba.njit(**options)(function)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """numba's `intrinsic`, typed loosely: kernels call it without its first parameter."""
+    return numba.extending.intrinsic(definition)
 
 
 @cache

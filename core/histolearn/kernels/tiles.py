@@ -12,10 +12,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
+from numba.cpython.unsafe import numbers
 
-from histolearn.kernels.runtime import kernel, run_shares, thread_count
+from histolearn.kernels.runtime import intrinsic, kernel, run_shares, thread_count
 
 CHI2, SQUARED_EUCLIDEAN, L1, CHEBYSHEV = range(4)
 # χ² = 1 − 2 Σ 1 / (1/x + 1/y) for histograms, with four bins to a division.
@@ -27,6 +26,7 @@ _SMALLEST_BIN = 1e-9  # a product of four reciprocals must fit float32
 _FEW_BINS = 12
 _NO_NEIGHBOR = 0x7F800000FFFFFFFF  # the key of distance infinity and row −1
 _I32 = ir.IntType(32)
+_lowest_bit: Any = numbers.trailing_zeros
 
 
 class _Vectors:
@@ -161,7 +161,7 @@ def pack(rows: np.ndarray, kind: int) -> np.ndarray:
     buffer = np.zeros(size + _LANES, rows.dtype)
     skip = -buffer.ctypes.data % 64 // buffer.itemsize
     panels = buffer[skip : skip + size].reshape(shape)
-    _pack(np.require(rows, requirements="CW"), kind == RECIPROCAL_CHI2, panels)
+    _pack(np.require(rows, requirements=["C", "W"]), kind == RECIPROCAL_CHI2, panels)
     return panels
 
 
@@ -262,11 +262,11 @@ def _search(
                 mine &= allowed
                 theirs &= 0 if queries else allowed
                 while mine:
-                    j = trailing_zeros(mine)
+                    j = _lowest_bit(mine)
                     mine &= mine - 1
                     insert(i, first + j, tile_bits[lane * _LANES + j])
                 while theirs:
-                    j = trailing_zeros(theirs)
+                    j = _lowest_bit(theirs)
                     theirs &= theirs - 1
                     insert(first + j, i, tile_bits[lane * _LANES + j])
     return keys

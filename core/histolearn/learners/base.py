@@ -97,7 +97,8 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         for step in steps:
             if step.iteration == 0:  # not earlier: refused input leaves the former fit whole
                 validate_data(self, X, skip_check_array=True)
-            vars(self).update(fitted)
+            for name, value in fitted.items():
+                setattr(self, name, value)
             self.components_ = step.components
             self.n_iter_ = step.iteration
             self.objective_ = step.objective

@@ -40,7 +40,10 @@ class CollapseWatch:
         stalled = finished or (
             len(self._values) > _STALL_ITERATIONS and point.value > 0.995 * self._values[0]
         )
-        vanished = spread < max(min(0.005 * self._of_data, 0.2 * self._at_start), 1e-12)
+        least = min(0.005 * self._of_data, 0.2 * self._at_start)
+        if point.cost.push > 0 and mixed < 0.02:
+            least /= 20  # a sharp loss holds the classes apart on a small scale
+        vanished = spread < max(least, 1e-12)
         # Healthy full-rank runs pass through this state, for a few iterations.
         shrunk = spread < 0.02 * self._at_start and mixed > 0.2
         self._shrunk_for = self._shrunk_for + 1 if shrunk else 0
