@@ -2,6 +2,7 @@
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from histolearn.datasets import Dataset
 from histolearn_app import style
@@ -55,7 +56,7 @@ class Dashboard(pn.viewable.Viewer):
             self._main.append(panel)
 
     def _page(self, **options: object) -> pmui.Page:
-        return pmui.Page(
+        page = pmui.Page(
             title="histolearn",
             header=[self._session.pacer],
             sidebar=[self._controls],
@@ -66,6 +67,10 @@ class Dashboard(pn.viewable.Viewer):
             theme_config=style.THEME,
             **options,
         )
+        # Unlinked, since every message from any tab would make React render this page again.
+        with edit_readonly(page):
+            page.busy = False
+        return page
 
     def __panel__(self) -> pmui.Page:
         return self._page(height=900)

@@ -32,7 +32,8 @@ def bars_url(values: np.ndarray) -> str:
     floor = 95 + min(0.0, heights.min())
     width = 90 / len(bars)
     path = "".join(
-        f"M{5 + width * (i + 0.5):.1f} {floor:.0f}v{-height:.0f}" for i, height in enumerate(heights)
+        f"M{5 + width * (i + 0.5):.1f} {floor:.0f}v{-height:.0f}"
+        for i, height in enumerate(heights)
     )
     svg = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">'

@@ -25,12 +25,14 @@ SPEEDS = {"1 / s": 1, "3 / s": 3, "10 / s": 10, "20 / s": 20, "Fastest": math.in
 class Store(param.Parameterized):
     """Views read and write this, and nothing else. Learner settings bear the learners' names."""
 
-    dataset = param.Selector(
+    dataset: param.Selector = param.Selector(
         default="digit-words",
         objects={entry.label: name for name, entry in DATASETS.items()},
         label="Data set",
     )
-    method = param.Selector(default="cdml", objects={"CDML": "cdml", "χ²-LMNN": "chi2lmnn"})
+    method: param.Selector = param.Selector(
+        default="cdml", objects={"CDML": "cdml", "χ²-LMNN": "chi2lmnn"}
+    )
     seed = param.Integer(0, bounds=(0, 2**31 - 1), doc="Chooses which rows are held out.")
 
     mu = param.Number(
@@ -49,14 +51,19 @@ class Store(param.Parameterized):
         20, bounds=(2, None), label="Output size", doc="Rows of L. A change restarts training."
     )
     margin = param.Number(
-        0.05, bounds=(0.005, 0.2), label="Hinge margin", doc="The lead that a hit needs over a miss."
+        0.05,
+        bounds=(0.001, 0.2),
+        label="Hinge margin",
+        doc="The lead that a hit needs over a miss.",
     )
-    loss = param.Selector(objects={"Logistic": "logistic", "Hinge": "hinge"})
-    penalty = param.Selector(objects={"ℓ2,1": "l21", "Frobenius": "frobenius"})
-    solver = param.Selector(objects={"Projected": "projected", "Soft-max": "softmax"})
+    loss: param.Selector = param.Selector(objects={"Logistic": "logistic", "Hinge": "hinge"})
+    penalty: param.Selector = param.Selector(objects={"ℓ2,1": "l21", "Frobenius": "frobenius"})
+    solver: param.Selector = param.Selector(
+        objects={"Projected": "projected", "Soft-max": "softmax"}
+    )
 
     playing = param.Boolean(True)
-    speed = param.Selector(default=20, objects=SPEEDS, doc="Iterations a second.")
+    speed: param.Selector = param.Selector(default=20, objects=SPEEDS, doc="Iterations a second.")
     query = param.Integer(None, bounds=(0, None), doc="The query's row in the data set.")
     show_change = param.Boolean(False, label="Change since start")
     group_columns = param.Boolean(True, label="Group merged bins")
@@ -104,7 +111,7 @@ class Store(param.Parameterized):
         }
         if params.get("n_neighbors") == 0:
             params["n_neighbors"] = defaults["n_neighbors"]
-        source = self.own_data if self.dataset == OWN_DATA else self.dataset
+        source: Any = self.own_data if self.dataset == OWN_DATA else self.dataset
         return Recipe(source, self.method, self.seed, params)
 
     def query_sample(self) -> int:

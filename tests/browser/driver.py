@@ -1,12 +1,11 @@
 """The dashboard as a user handles it, and what is drawn on it."""
 
+import json
 import re
 
 from playwright.sync_api import expect
 
 expect.set_options(timeout=20_000)
-_MODEL = "name => Bokeh.documents[0].get_model_by_name(name)"
-_VIEW = f"name => Bokeh.index.find_one(({_MODEL})(name))"
 
 
 class Driver:
@@ -16,9 +15,10 @@ class Driver:
         self.advice = page.locator(".advice .text")
         # The first page of a fresh install waits for the compiler.
         expect(self.headline).to_contain_text("learned", timeout=120_000)
+        self.until(lambda: self.plot("kNN error").evaluate("canvas => canvas.paints"))
 
     def slider(self, name):
-        return self.page.get_by_role("slider", name=name)
+        return self.page.locator(f'input[type=range][aria-label*="{name}"]')
 
     def drag(self, name, *fractions, steps=4):
         """Press on a slider at the first fraction of its track, and move through the rest."""
@@ -40,7 +40,7 @@ class Driver:
 
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option).first.click()
+        self.page.get_by_role("menuitem", name=option).first.click()
         expect(self.page.get_by_role("listbox")).to_have_count(0)
 
     def iteration(self):
@@ -83,21 +83,32 @@ class Driver:
         """The headline's plain and learned error."""
         return tuple(map(float, re.findall(r"([\d.]+) %", self.headline.text_content() or "")))
 
-    def column(self, source, column):
-        script = f"([name, column]) => Array.from(({_MODEL})(name).data[column])"
-        return self.page.evaluate(script, [source, column])
+    def plot(self, label):
+        return self.page.locator(f'canvas[aria-label="{label}"]')
 
-    def heatmap_shape(self):
-        return self.page.evaluate(f"({_MODEL})('heatmap-cells').data.image[0].shape")
+    def layers(self, plot, kind):
+        """The layers of one kind that a plot last painted."""
+        script = """(canvas, kind) => JSON.stringify(
+            canvas.scene.layers.filter((layer) => layer.kind == kind),
+            (key, value) => key == "levels" ? 0 : ArrayBuffer.isView(value) ? [...value] : value)"""
+        return json.loads(self.plot(plot).evaluate(script, kind))
+
+    def curve(self, plot, name):
+        return next(line["y"] for line in self.layers(plot, "line") if line["name"] == name)
+
+    def marks(self):
+        return [(r["x"], r["text"]) for r in self.layers("kNN error", "rule") if r["text"]]
+
+    def heatmap(self):
+        return self.layers("Heatmap", "image")[0]
 
     def pixels(self, plot):
-        """What a plot's canvas holds."""
-        return self.page.evaluate(f"name => ({_VIEW})(name).canvas_view.primary.canvas.toDataURL()", plot)
+        return self.plot(plot).evaluate("canvas => canvas.toDataURL()")
 
     def position(self, plot, x, y):
         """The place on the page of a point in a plot's data space."""
-        script = f"""([name, x, y]) => {{
-            const view = ({_VIEW})(name), box = view.canvas_view.el.getBoundingClientRect()
-            return [box.x + view.frame.x_scale.compute(x), box.y + view.frame.y_scale.compute(y)]
-        }}"""
-        return self.page.evaluate(script, [plot, x, y])
+        script = """(canvas, [x, y]) => {
+            const box = canvas.getBoundingClientRect()
+            return [box.x + canvas.frame.sx(x), box.y + canvas.frame.sy(y)]
+        }"""
+        return self.plot(plot).evaluate(script, [x, y])

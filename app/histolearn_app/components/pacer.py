@@ -41,15 +41,20 @@ class Pacer(JSComponent):
         return self.sent - self._painted < _IN_FLIGHT
 
     def _handle_msg(self, data: Any) -> None:
-        if self._schedule is None:
-            doc = pn.state.curdoc
-            if doc is not None and doc.session_context:
-                self._schedule = doc.add_next_tick_callback
-            else:
-                self._schedule = asyncio.get_running_loop().call_soon_threadsafe
-            self._start()
-        self._painted = max(self._painted, int(data))
-        self._draw_if_room()
+        doc = pn.state.curdoc
+        if self._schedule is not None:
+            self._painted = max(self._painted, int(data))
+            self._draw_if_room()
+        elif doc is not None and doc.session_context:
+            # Panel drops held changes until the browser reports the whole document ready.
+            pn.state.onload(lambda: self._connect(doc.add_next_tick_callback))
+        else:
+            self._connect(asyncio.get_running_loop().call_soon_threadsafe)
+
+    def _connect(self, schedule: Callable[[Callable[[], None]], Any]) -> None:
+        self._schedule, self._painted = schedule, self.sent
+        self._start()
+        self.request_draw()
 
     def _draw_if_room(self) -> None:
         self._requested = False

@@ -10,7 +10,7 @@ import numpy as np
 from histolearn.evaluation.layout import lay_out
 from histolearn.learners import LEARNERS
 from histolearn.learners.base import Step
-from histolearn_app.training.frame import Frame, Leg, Point, Progress
+from histolearn_app.training.frame import Frame, Leg, Phase, Point, Progress
 from histolearn_app.training.recipe import Recipe
 from histolearn_app.training.split import read_rows, shared_split
 
@@ -25,6 +25,7 @@ class Run:
         self._history: list[Point] = []
         self._legs: list[Leg] = []
         self._cursor = -1
+        self._steps: Iterator[Step] = iter(())
         self._exhausted = False
         model = LEARNERS[recipe.method]()
         if "random_state" in model.get_params():
@@ -40,7 +41,7 @@ class Run:
         return self._exhausted and self.frame is self._frames[-1]
 
     def progress(self) -> Progress:
-        phase = "finished" if self.finished else "running"
+        phase: Phase = "finished" if self.finished else "running"
         return Progress(self.recipe, phase, self.frame, tuple(self._history), tuple(self._legs))
 
     def advance(self) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-from bokeh.plotting import figure
 
 from histolearn_app.components.text import Text, span
 from histolearn_app.state import Store
@@ -44,12 +43,7 @@ def heading(title: str, caption: str = "") -> Text:
 
 def card(name: str, *parts: Any, tools: tuple[Any, ...] = ()) -> pn.Column:
     """A framed panel; `tools` stand at the right of its first part."""
-    first, *rest = (
-        pn.pane.Bokeh(part, sizing_mode="stretch_both", margin=0, styles={"min-height": "0"})
-        if isinstance(part, figure)
-        else part
-        for part in parts
-    )
+    first, *rest = parts
     if tools:
         first = pn.Row(first, *tools, sizing_mode="stretch_width", styles={"align-items": "center"})
     return pn.Column(

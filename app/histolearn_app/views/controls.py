@@ -12,13 +12,13 @@ from histolearn_app.state import SYMBOLS, Store
 from histolearn_app.views.base import View
 
 _DECADE = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
-_STOPS = {
+_STOPS: dict[str, list[float]] = {
     "mu": [step / 100 for step in range(101)],
     "beta": [step * scale for scale in (1, 10, 100) for step in _DECADE] + [1000],
     "lam": [0, *(round(step * scale, 3) for scale in (0.1, 1) for step in _DECADE), 10, 15, 20],
     "n_neighbors": list(range(21)),
     "n_components": [2, 20],
-    "margin": [step / 200 for step in range(1, 41)],
+    "margin": [0.001, 0.002, 0.003] + [step / 200 for step in range(1, 41)],
 }
 _FIELD = {"size": "small", "margin": 0, "sizing_mode": "stretch_width"}
 
@@ -45,7 +45,10 @@ class Controls(View):
         self._about = Text()
         self._sliders = {
             name: Slider(
-                partial(setattr, store, name), stops, symbol=SYMBOLS[name], label=store.param[name].label
+                partial(setattr, store, name),
+                stops,
+                symbol=SYMBOLS[name],
+                label=store.param[name].label,
             )
             for name, stops in _STOPS.items()
         }
@@ -53,7 +56,9 @@ class Controls(View):
             name: pmui.Select.from_param(store.param[name], description="", **_FIELD)
             for name in ("dataset", "method", "loss", "penalty", "solver")
         }
-        self._seed = pmui.IntInput.from_param(store.param.seed, description="", **_FIELD)
+        self._seed = pmui.IntInput.from_param(
+            store.param.seed, description="", sx={"& input": {"py": "6px"}}, **_FIELD
+        )
         store.param.watch(self._show_settings, ["method", "loss", "split", *SYMBOLS])
         self._show_settings()
         self.follow(self._show_data, "split")

@@ -16,8 +16,10 @@ _PATIENCE = 50
 class Headline(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._result = Text(css_classes=["headline"], sizing_mode=None, styles={"flex": "none"})
-        self._advice = Text(css_classes=["advice"], role="status")
+        self._result = Text(
+            css_classes=["headline"], sizing_mode=None, styles={"flex": "0 0 26rem"}
+        )
+        self._advice = Text(css_classes=["advice"], role="status", align="center")
         store.param.watch(self._show_advice, ["progress", "playing"])
         self._show_advice()
         self.follow(self._show_result, "frame")
@@ -32,7 +34,7 @@ class Headline(View):
         split, reading = self.store.split, self.store.frame.reading
         plain = split.baselines[split.plain].test_error
         self._result.spans = [
-            span(f"{PLAIN_NAMES[split.plain]} {plain:.1f} % → ", "big"),
+            span(f"{PLAIN_NAMES[split.plain]} {plain:.1f} % →", "big"),
             span(f"learned {reading.test_error:.1f} %", "big strong"),
             span(f"{VOTERS}-NN error on {split.n_test:,} held-out test samples", "muted line"),
         ]

@@ -1,0 +1,208 @@
+// Paints a scene (see scene.py) on a canvas. It knows nothing of Panel.
+
+const ARRAYS = { f4: Float32Array, u2: Uint16Array, u4: Uint32Array }
+const DASHES = { dashed: [7, 4], dotted: [2, 4] }
+const CORNERS = {
+  triangle: [[0, -1.25], [1.15, 0.9], [-1.15, 0.9]],
+  square: [[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
+  diamond: [[0, -1.3], [1, 0], [0, 1.3], [-1, 0]],
+}
+
+function parseScene(text) {
+  return JSON.parse(text, (_, value) => {
+    const type = value?.constructor === Object && Object.keys(value)[0]
+    if (!Object.hasOwn(ARRAYS, type)) return value
+    const raw = atob(value[type])
+    const bytes = new Uint8Array(raw.length)
+    for (let i = 0; i < raw.length; i++) bytes[i] = raw.charCodeAt(i)
+    return new ARRAYS[type](bytes.buffer)
+  })
+}
+
+function brief(value, digits = 4) {
+  const rounded = +value.toPrecision(digits)
+  const extreme = Math.abs(rounded) >= 1e5 || (rounded && Math.abs(rounded) < 1e-3)
+  return (extreme ? rounded.toExponential().replace("+", "") : String(rounded)).replace(/^-/, "−")
+}
+
+function ticks([a, b], count, whole) {
+  const [low, high] = [Math.min(a, b), Math.max(a, b)]
+  const rough = Math.max((high - low) / Math.max(1, count), whole ? 1 : 0)
+  const unit = 10 ** Math.floor(Math.log10(rough))
+  const step = [1, 2, 5, 10].find((size) => size * unit >= rough * 0.999) * unit
+  const first = Math.ceil(low / step - 1e-6)
+  const length = Math.floor(high / step + 1e-6) - first + 1
+  return Array.from({ length }, (_, i) => (first + i) * step)
+}
+
+function linear([a, b], from, to) {
+  const scale = (value) => from + (value - a) / (b - a) * (to - from)
+  scale.invert = (pixel) => a + (pixel - from) / (to - from) * (b - a)
+  return scale
+}
+
+const colorTables = new Map()
+function colorTable({ palette, values: [low], stretch }) {
+  const key = `${palette} ${low < 0} ${stretch}`
+  if (!colorTables.has(key)) {
+    const stops = palette.map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)))
+    const bytes = new Uint8ClampedArray(4096 * 4).fill(255)
+    for (let i = 0; i < 4096; i++) {
+      let t = i / 4095
+      if (stretch && low < 0) t = 0.5 + Math.sign(t - 0.5) * Math.sqrt(Math.abs(t - 0.5) / 2)
+      else if (stretch) t = Math.sqrt(t)
+      const at = Math.min(stops.length - 2, Math.floor(t * (stops.length - 1)))
+      const mix = t * (stops.length - 1) - at
+      bytes.set(stops[at].map((channel, c) => channel + mix * (stops[at + 1][c] - channel)), 4 * i)
+    }
+    colorTables.set(key, new Uint32Array(bytes.buffer))
+  }
+  return colorTables.get(key)
+}
+
+function paintCells(ctx, table, levels, rows, columns, [x, y, width, height]) {
+  const picture = new ImageData(columns, rows)
+  const pixels = new Uint32Array(picture.data.buffer)
+  for (let i = 0; i < pixels.length; i++) pixels[i] = table[levels[i] >> 4]
+  const buffer = new OffscreenCanvas(columns, rows)
+  buffer.getContext("2d").putImageData(picture, 0, 0)
+  ctx.imageSmoothingEnabled = false
+  ctx.drawImage(buffer, x, y, width, height)
+}
+
+function stroke(ctx, { color, width = 1, dash }) {
+  Object.assign(ctx, { strokeStyle: color, lineWidth: width, lineJoin: "round" })
+  ctx.setLineDash(DASHES[dash] ?? [])
+  ctx.stroke()
+  ctx.setLineDash([])
+}
+
+function label(ctx, { ink, paper }, text, x, y, align) {
+  Object.assign(ctx, { textAlign: align, strokeStyle: paper, lineWidth: 4, fillStyle: ink })
+  ctx.strokeText(text, x, y)
+  ctx.fillText(text, x, y)
+}
+
+// Copying a small picture is several times quicker than filling a path.
+const markers = new Map()
+function marker(color, shape, size) {
+  const key = `${color} ${shape} ${size}`
+  if (!markers.has(key)) {
+    const ctx = new OffscreenCanvas(size, size).getContext("2d")
+    ctx.setTransform(size / 2.7, 0, 0, size / 2.7, size / 2, size / 2)
+    if (CORNERS[shape]) CORNERS[shape].forEach((corner) => ctx.lineTo(...corner))
+    else ctx.arc(0, 0, 1, 0, 2 * Math.PI)
+    Object.assign(ctx, { fillStyle: color, globalAlpha: 0.8 }).fill()
+    markers.set(key, ctx.canvas.transferToImageBitmap())
+  }
+  return markers.get(key)
+}
+
+const PAINTERS = {
+  line(ctx, { sx, sy }, layer) {
+    layer.x.forEach((x, i) => {
+      ctx[Number.isFinite(layer.y[i - 1]) ? "lineTo" : "moveTo"](sx(x), sy(layer.y[i]))
+    })
+    if (layer.x.length == 1) ctx.arc(sx(layer.x[0]), sy(layer.y[0]), 2, 0, 2 * Math.PI)
+    stroke(ctx, layer)
+  },
+  rule(ctx, frame, layer) {
+    const { sx, sy, left, right, top, bottom, em } = frame
+    const x = layer.x === null ? null : sx(layer.x)
+    ctx.moveTo(...(x === null ? [left, sy(layer.y)] : [x, top]))
+    ctx.lineTo(...(x === null ? [right, sy(layer.y)] : [x, bottom]))
+    stroke(ctx, layer)
+    if (!layer.text) return
+    const side = x > (left + right) / 2 ? -1 : 1
+    const y = top + em * (0.7 + 1.2 * (frame.labels++ % 4))
+    label(ctx, frame, layer.text, x + 4 * side, y, side < 0 ? "right" : "left")
+  },
+  boxes(ctx, { sx, sy }, { left, right, low, high, color }) {
+    left.forEach((x, i) => ctx.rect(sx(x), sy(low[i]), sx(right[i]) - sx(x), sy(high[i]) - sy(low[i])))
+    Object.assign(ctx, { fillStyle: color }).fill()
+  },
+  points(ctx, { sx, sy, em, ratio }, { x, y, groups, looks }) {
+    const size = Math.round(0.7 * em * ratio)
+    const sprites = looks.map(([color, shape]) => marker(color, shape, size))
+    const snap = (pixel) => Math.round(pixel * ratio - size / 2)
+    ctx.resetTransform()
+    groups.forEach((group, i) => ctx.drawImage(sprites[group], snap(sx(x[i])), snap(sy(y[i]))))
+    ctx.scale(ratio, ratio)
+  },
+  ring(ctx, frame, { x, y, text }) {
+    const { sx, sy, em, ink, paper } = frame
+    ctx.arc(sx(x), sy(y), 0.6 * em, 0, 2 * Math.PI)
+    stroke(ctx, { color: paper, width: 5 })
+    stroke(ctx, { color: ink, width: 2 })
+    label(ctx, frame, text, sx(x), sy(y) + (sy(y) < 3 * em ? 1.4 : -1.4) * em, "center")
+  },
+  image(ctx, { sx, sy }, layer) {
+    const [x, y] = [layer.x.map(sx), layer.y.map(sy)]
+    const box = [x[0], y[0], x[1] - x[0], y[1] - y[0]]
+    paintCells(ctx, colorTable(layer), layer.levels, ...layer.shape, box)
+  },
+}
+
+function paintAxes(ctx, scene, { sx, sy, left, right, top, bottom, em, muted }) {
+  Object.assign(ctx, { fillStyle: muted, textAlign: "center" })
+  if ("x_label" in scene) {
+    for (const x of ticks(scene.x, (right - left) / (3.6 * em) + 0.5, scene.whole)) {
+      ctx.fillText(brief(x), sx(x), bottom + 0.9 * em)
+    }
+    ctx.fillText(scene.x_label, (left + right) / 2, bottom + 2.1 * em)
+  }
+  if (!("y_label" in scene)) return
+  ctx.rotate(-Math.PI / 2)
+  ctx.fillText(scene.y_label, -(top + bottom) / 2, 0.6 * em)
+  ctx.rotate(Math.PI / 2)
+  ctx.textAlign = "right"
+  for (const y of ticks(scene.y, (bottom - top) / (1.9 * em), scene.whole)) {
+    Object.assign(ctx, { fillStyle: muted }).fillText(brief(y), left - 0.4 * em, sy(y))
+    Object.assign(ctx, { fillStyle: "#8883" }).fillRect(left, Math.round(sy(y)), right - left, 1)
+  }
+}
+
+function paintColorBar(ctx, layer, { right, top, bottom, em, muted }) {
+  const ramp = Array.from({ length: 256 }, (_, i) => 65535 - 257 * i)
+  paintCells(ctx, colorTable(layer), ramp, 256, 1, [right + 0.6 * em, top, 0.8 * em, bottom - top])
+  Object.assign(ctx, { fillStyle: muted, textAlign: "left" })
+  const scale = linear(layer.values, bottom, top)
+  for (const value of ticks(layer.values, (bottom - top) / (2.2 * em))) {
+    ctx.fillText(brief(value), right + 1.7 * em, scale(value))
+  }
+}
+
+// `look` is the plot's size, font and colours. Returns the frame, with its scales.
+function paintScene(canvas, scene, look) {
+  const { width, height, em, font } = look
+  const ratio = window.devicePixelRatio
+  const size = { width: Math.round(width * ratio), height: Math.round(height * ratio) }
+  if (canvas.width != size.width || canvas.height != size.height) Object.assign(canvas, size)
+  const ctx = canvas.getContext("2d")
+  ctx.reset()
+  ctx.scale(ratio, ratio)
+  Object.assign(ctx, { font: `${em}px ${font}`, textBaseline: "middle" })
+  const heatmap = scene.layers.find((layer) => layer.kind == "image")
+  let left = "y_label" in scene ? 3.9 * em : 0.5 * em
+  let right = width - (heatmap ? 4.6 : 1.2) * em
+  let [top, bottom] = [0.7 * em, height - ("x_label" in scene ? 2.8 : 0.5) * em]
+  if (scene.equal) {
+    const aspect = Math.abs((scene.x[1] - scene.x[0]) / (scene.y[1] - scene.y[0]))
+    const dx = Math.max(0, right - left - (bottom - top) * aspect) / 2
+    const dy = Math.max(0, bottom - top - (right - left) / aspect) / 2
+    ;[left, right, top, bottom] = [left + dx, right - dx, top + dy, bottom - dy]
+  }
+  const scales = { sx: linear(scene.x, left, right), sy: linear(scene.y, bottom, top) }
+  const frame = { ...look, ...scales, left, right, top, bottom, ratio, labels: 0 }
+  paintAxes(ctx, scene, frame)
+  if (heatmap) paintColorBar(ctx, heatmap, frame)
+  if ("x_label" in scene) {
+    ctx.rect(left, top, right - left, bottom - top + 2 * !heatmap)
+    ctx.clip()
+  }
+  for (const layer of scene.layers) {
+    ctx.beginPath()
+    PAINTERS[layer.kind](ctx, frame, layer)
+  }
+  return frame
+}

@@ -1,0 +1,84 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+from bokeh.document import Document
+
+from histolearn.datasets import Dataset
+from histolearn_app import explore
+from histolearn_app.views.headline import advice
+from tests.app.conftest import draw_until, finish, trainers
+
+
+def test_the_last_choice_wins_and_no_older_frame_appears(session):
+    store = session.store
+    session.start()
+    draw_until(session, lambda store: store.frame is not None)
+    seen = []
+    store.param.watch(lambda event: seen.append(event.new), "frame")
+    for rank in range(2, 30):
+        store.param.update(dataset="digits" if rank % 2 else "digit-words", n_components=rank)
+        session.draw()
+        bins = 64 if rank % 2 else 256
+        assert all(frame.step.components.shape == (rank, bins) for frame in seen)
+        seen.clear()
+    assert finish(session).frame.step.components.shape == (29, 64)
+
+
+def test_a_change_while_paused_stays_paused(session):
+    session.store.playing = False
+    session.start()
+    session.store.param.trigger("step")
+    finish(session)
+    session.store.mu = 0.9
+    progress = finish(session)
+    assert (progress.frame.iteration, progress.frame.model.mu) == (1, 0.9)
+
+
+def test_a_failure_is_shown_and_the_last_frame_stays(session):
+    session.start()
+    shown = finish(session).frame
+    session.store.use(Dataset(X=np.full((10, 2), np.nan), y=np.arange(10) % 2))
+    assert finish(session).phase == "failed"
+    assert "NaN at row 0" in advice(session.store)[0]
+    assert session.store.frame is shown
+    session.store.dataset = "toy"
+    assert finish(session).phase == "finished"
+
+
+def test_a_result_worse_than_plain_is_said(session):
+    session.store.param.update(dataset="digits", n_components=6, mu=0.9)
+    session.start()
+    finish(session)
+    assert "worse than plain χ²" in advice(session.store)[0]
+
+
+def test_removing_the_view_releases_the_thread_and_the_frames():
+    dashboard = explore()
+    session, page = dashboard._session, dashboard.__panel__()
+    root = page.get_root(Document())
+    session.start()
+    early = weakref.ref(draw_until(session, lambda s: s.frame is not None).frame)
+    draw_until(session, lambda store: store.frame.iteration > early().iteration)
+    assert trainers()
+    page._cleanup(root)
+    assert finish(session).frame.iteration < 90
+    gc.collect()
+    assert not trainers()
+    assert early() is None
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([[1, 2]] * 4, None, "both X and y"),
+        ([[1, 2]] * 4, [0, 1], "4 rows"),
+        ([[1, 2]] * 4, [0] * 4, "one class"),
+        ([[1, 2]] * 4, range(4), "single row"),
+        ([[1, np.nan]] * 4, [0, 0, 1, 1], "row 0, column 1"),
+    ],
+)
+def test_explore_refuses_bad_input_at_once(X, y, message):
+    with pytest.raises(ValueError, match=message):
+        explore(X, y)
