@@ -12,7 +12,12 @@ MASS, SIGNED = palettes.Viridis11, palettes.RdBu11
 
 _COMPACT = {
     "MuiToolbar": {"styleOverrides": {"root": {"minHeight": "48px !important"}}},
-    "MuiAppBar": {"defaultProps": {"elevation": 0}},
+    "MuiAppBar": {
+        "defaultProps": {"elevation": 0},
+        "styleOverrides": {
+            "root": {"background": f"{BLUE} !important", "color": "#fff !important"}
+        },
+    },
     "MuiFormControlLabel": {"styleOverrides": {"label": {"fontSize": "0.8125rem"}}},
 }
 THEME = {

@@ -49,8 +49,8 @@ def points(xy: np.ndarray, groups: ArrayLike, looks: Sequence[Sequence[str]]) ->
     return {"kind": "points", "looks": looks, **packed}
 
 
-def ring(x: float, y: float, text: str = "") -> Layer:
-    return {"kind": "ring", "x": float(x), "y": float(y), "text": text}
+def ring(place: np.ndarray, text: str = "") -> Layer:
+    return {"kind": "ring", "x": float(place[0]), "y": float(place[1]), "text": text}
 
 
 def image(

@@ -4,10 +4,10 @@ function make(tag, className, text = "") {
 
 function tile([picture, label, verdict]) {
   const figure = make("figure", verdict)
-  const mark = { right: "✓ ", wrong: "✗ " }[verdict] ?? ""
   const image = Object.assign(make("img", ""), { src: picture, alt: `${label} ${verdict}` })
   figure.title = label
-  figure.append(image, make("figcaption", "", mark + label))
+  figure.append(image, make("figcaption", "", label))
+  if (verdict) figure.append(make("i", "", verdict == "right" ? "✓" : "✗"))
   return figure
 }
 

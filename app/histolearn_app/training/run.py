@@ -78,7 +78,7 @@ class Run:
             params["n_components"] = min(params["n_components"], split.X.shape[1])
         model.set_params(**params)
         train = slice(split.n_train)
-        steps: Iterator[Step] = model.steps(split.X[train], split.dataset.y[split.rows[train]])
+        steps: Iterator[Step] = model.steps(split.counts[train], split.dataset.y[split.rows[train]])
         first = next(steps)  # a bad parameter raises here, before the record is touched
         self.recipe, self._model, self._steps, self._exhausted = recipe, model, steps, False
         self._legs = [leg for leg in self._legs if leg.start < at] + [Leg(at, params)]
@@ -90,7 +90,7 @@ class Run:
         if previous and previous.iteration == iteration:
             reading, points = previous.reading, previous.map
         else:
-            rows = np.asarray(model.transform(split.X))
+            rows = np.asarray(model.transform(split.counts), dtype=np.float32)
             reading = read_rows(rows, split.codes, split.n_train, model.distance)
             points = lay_out(rows, model.distance, previous.map if previous else None)
         start = previous.start if previous else step.components

@@ -3,9 +3,11 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
+from scipy import sparse
 
 from histolearn.datasets import Dataset, load_dataset
 from histolearn.distances.histograms import as_histograms
@@ -18,7 +20,8 @@ class Split:
 
     dataset: Dataset
     rows: np.ndarray  # each sample's row in the data set
-    X: np.ndarray
+    X: np.ndarray  # as histograms
+    counts: Any  # as given, but sparse: the form that the histogram learners work on
     codes: np.ndarray
     classes: tuple[str, ...]
     n_train: int
@@ -69,4 +72,5 @@ def _build(dataset: Dataset, seed: int) -> Split:
     X, codes = as_histograms(dataset.X)[rows], codes[rows]
     X.flags.writeable = False
     baselines = {name: read_rows(X, codes, len(train), name) for name in ("chi2", "euclidean")}
-    return Split(dataset, rows, X, codes, tuple(map(str, classes)), len(train), baselines)
+    counts = sparse.csr_array(dataset.X)[rows]
+    return Split(dataset, rows, X, counts, codes, tuple(map(str, classes)), len(train), baselines)

@@ -38,7 +38,7 @@ class View(pn.viewable.Viewer):
 
 
 def heading(title: str, caption: str = "") -> Text:
-    return Text(span(title, "title"), span(caption, "muted"))
+    return Text(span(title, "title"), span(caption, "aside"))
 
 
 def card(name: str, *parts: Any, tools: tuple[Any, ...] = ()) -> pn.Column:

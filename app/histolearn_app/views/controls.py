@@ -93,7 +93,7 @@ class Controls(View):
         rows, bins = split.X.shape
         self._sliders["n_components"].stops = _sizes(bins)
         size = f"{rows:,} samples, {bins:,} bins, {len(split.classes)} classes."
-        self._about.spans = [span(f"{split.dataset.description} {size}".strip(), "muted")]
+        self._about.spans = [span(f"{split.dataset.description} {size}".strip(), "aside")]
 
     def _show_automatic_k(self) -> None:
         model = self.store.frame.model

@@ -36,7 +36,7 @@ class Headline(View):
         self._result.spans = [
             span(f"{PLAIN_NAMES[split.plain]} {plain:.1f} % →", "big"),
             span(f"learned {reading.test_error:.1f} %", "big strong"),
-            span(f"{VOTERS}-NN error on {split.n_test:,} held-out test samples", "muted line"),
+            span(f"{VOTERS}-NN error on {split.n_test:,} held-out test samples", "aside line"),
         ]
 
     def _show_advice(self, *_: Any) -> None:
@@ -65,7 +65,7 @@ def advice(store: Store) -> list[str]:
             "warning",
         )
     if worse:
-        return span(f"Still behind {plain}. That is usual early in training.", "muted")
+        return span(f"Still behind {plain}. That is usual early in training.", "aside")
     if progress.phase == "finished":
-        return span("Training has finished. Move a slider and it goes on from here.", "muted")
-    return span("Drag a slider while it trains, and watch every panel respond.", "muted")
+        return span("Training has finished. Move a slider and it goes on from here.", "aside")
+    return span("Drag a slider while it trains, and watch every panel respond.", "aside")

@@ -81,8 +81,8 @@ class Heatmap(View):
         pooled = f"A cell shows the largest of {height} × {width}. " * (height * width > 1)
         self._title.spans = [
             span("L − start" if store.show_change else "L", "title"),
-            span(f"{r} × {d}: where each bin sends its mass", "muted"),
-            span(f"{pooled}Scroll to zoom, double-click to undo.", "muted line"),
+            span(f"{r} × {d}: where each bin sends its mass", "aside"),
+            span(f"{pooled}Scroll to zoom, double-click to undo.", "aside line"),
         ]
 
     def _draw_norms(self, rows: np.ndarray, top: float, height: int) -> None:

@@ -38,7 +38,9 @@ class Losses(View):
         rho = np.linspace(-reach, reach, 161)
         smooth, kinked = logistic(rho, store.beta), hinge(rho, store.margin)
         top = round_up(max(smooth[0], kinked[0]))
-        counts, edges = np.histogram(margins, _BARS, (-reach, reach))
+        edges = np.linspace(-reach, reach, _BARS + 1)
+        bars = np.clip((margins + reach) * (_BARS / (2 * reach)) + 1, 0, _BARS + 1).astype(np.intp)
+        counts = np.bincount(bars, minlength=_BARS + 2)[1:-1]  # quicker than np.histogram
         uses_logistic = store.owns("loss") and store.loss == "logistic"
         layers = [
             boxes(edges[:-1], edges[1:], 0, 0.9 * top * counts / max(1, counts.max()), style.SHADE),
@@ -61,7 +63,7 @@ class Losses(View):
             y_label="loss",
         )
         share = f"{100 * np.mean(margins < 0):.0f} % of margins below 0" if margins.size else ""
-        self._title.spans = [span("Logistic against hinge", "title"), span(share, "muted")]
+        self._title.spans = [span("Logistic against hinge", "title"), span(share, "aside")]
         self._legend.spans = [
             span(f"logistic, β = {store.beta:g}", "key", style.BLUE),
             span(f"hinge, m = {store.margin:g}", "key dashed", style.RED),

@@ -52,7 +52,7 @@ class Retrieval(View):
         part = "held-out" if query >= split.n_train else "training"
         self._title.spans = [
             span("Retrieval", "title"),
-            span(f"nearest training samples to row {split.rows[query]} ({part})", "muted"),
+            span(f"nearest training samples to row {split.rows[query]} ({part})", "aside"),
         ]
         self._strip.param.update(
             query=[self._picture(query), f"query: {split.label(query)}", ""],

@@ -34,7 +34,7 @@ class SampleMap(View):
         looks = style.class_looks(split.classes)
         layers = [
             points(places, split.codes, looks),
-            ring(*places[self.store.query_sample()], "query"),
+            ring(places[self.store.query_sample()], "query"),
         ]
         self._plot.scene = scene(_REACH, _REACH, layers)
         keys = [span(name, f"key {shape}", color) for color, shape, name in looks]
