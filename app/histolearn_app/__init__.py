@@ -1,5 +1,6 @@
 """The histolearn dashboard and command line."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ def explore(X: Any = None, y: Any = None) -> "Dashboard":
     >>> explore()  # doctest: +SKIP
     """
     # Imported late, so that the command line starts quickly.
-    from histolearn_app.notebook import open_dashboard
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")  # from a bar that is not used
+        from histolearn_app.notebook import open_dashboard
 
     return open_dashboard(X, y)

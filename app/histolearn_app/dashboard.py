@@ -1,11 +1,8 @@
 """The panels of one tab or notebook cell, put together."""
 
 import panel as pn
-import panel_material_ui as pmui
-from panel.util import edit_readonly
 
 from histolearn.datasets import Dataset
-from histolearn_app import style
 from histolearn_app.session import Session
 from histolearn_app.state import Store
 from histolearn_app.views.controls import Controls
@@ -32,12 +29,12 @@ _GRID = {
 class Dashboard(pn.viewable.Viewer):
     def __init__(self, dataset: Dataset | None = None) -> None:
         super().__init__()
-        self._store = store = Store()
+        self.store = store = Store()
         if dataset is not None:
             store.use(dataset)
-        self._session = Session(store)
-        self._controls = Controls(store).__panel__()
-        self._controls.margin = 16
+        self.session = Session(store)
+        self.controls = Controls(store).__panel__()
+        self.controls.margin = (10, 14)
         cells = [
             (Transport, 3),
             (Headline, 3),
@@ -49,28 +46,13 @@ class Dashboard(pn.viewable.Viewer):
             (Retrieval, 2),
             (RetrievalCurve, 1),
         ]
-        self._main = pn.Column(sizing_mode="stretch_both", margin=0, styles=dict(_GRID))
+        self.main = pn.Column(sizing_mode="stretch_both", margin=0, styles=dict(_GRID))
         for view, columns in cells:
             panel = view(store).__panel__()
             panel.styles = {**panel.styles, "grid-column": f"span {columns}"}
-            self._main.append(panel)
+            self.main.append(panel)
 
-    def _page(self, **options: object) -> pmui.Page:
-        page = pmui.Page(
-            title="histolearn",
-            header=[self._session.pacer],
-            sidebar=[self._controls],
-            main=[self._main],
-            sidebar_width=300,
-            sidebar_resizable=False,
-            busy_indicator=None,
-            theme_config=style.THEME,
-            **options,
-        )
-        # Unlinked, since every message from any tab would make React render this page again.
-        with edit_readonly(page):
-            page.busy = False
-        return page
-
-    def __panel__(self) -> pmui.Page:
-        return self._page(height=900)
+    def __panel__(self) -> pn.Row:
+        self.controls.styles = {**self.controls.styles, "flex": "0 0 14rem"}
+        parts = self.session.pacer, self.controls, self.main
+        return pn.Row(*parts, height=820, sizing_mode="stretch_width")

@@ -3,8 +3,10 @@
 from functools import cache
 
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 from threadpoolctl import threadpool_limits
 
+from histolearn_app import style
 from histolearn_app.dashboard import Dashboard
 
 
@@ -17,4 +19,18 @@ def _limit_blas() -> None:
 def create_page() -> pmui.Page:
     """Build the page of one browser tab."""
     _limit_blas()
-    return Dashboard()._page()
+    dashboard = Dashboard()
+    page = pmui.Page(
+        title="histolearn",
+        header=[dashboard.session.pacer],
+        sidebar=[dashboard.controls],
+        main=[dashboard.main],
+        sidebar_width=300,
+        sidebar_resizable=False,
+        busy_indicator=None,
+        theme_config=style.THEME,
+    )
+    # Unlinked, since every message from any tab would make React render this page again.
+    with edit_readonly(page):
+        page.busy = False
+    return page

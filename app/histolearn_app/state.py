@@ -84,6 +84,12 @@ class Store(param.Parameterized):
         stopped = self.progress is not None and self.progress.phase in ("finished", "failed")
         return self.playing and not stopped
 
+    def toggle_play(self) -> None:
+        if self.running:
+            self.playing = False
+        else:
+            self.param.trigger("play")
+
     def use(self, dataset: Dataset) -> None:
         """Add the user's own data to the choices, and choose it."""
         others = {k: v for k, v in self.param.dataset.names.items() if v != OWN_DATA}

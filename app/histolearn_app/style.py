@@ -18,7 +18,6 @@ _COMPACT = {
             "root": {"background": f"{BLUE} !important", "color": "#fff !important"}
         },
     },
-    "MuiFormControlLabel": {"styleOverrides": {"label": {"fontSize": "0.8125rem"}}},
 }
 THEME = {
     "light": {"palette": {"primary": {"main": BLUE}}, "components": _COMPACT},

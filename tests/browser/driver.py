@@ -36,12 +36,12 @@ class Driver:
         return self.slider(name).get_attribute("aria-valuetext")
 
     def press(self, name):
-        self.page.get_by_role("button", name=name).first.click()
+        self.page.get_by_role("button", name=name, exact=True).first.click()
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("menuitem", name=option).first.click()
-        expect(self.page.get_by_role("listbox")).to_have_count(0)
+        select = self.page.get_by_role("combobox", name=label)
+        texts = select.locator("option").all_text_contents()
+        select.select_option(label=next(text for text in texts if text.startswith(option)))
 
     def iteration(self):
         return int(re.match(r"\d+", self.reading("Iteration")).group())
@@ -59,7 +59,7 @@ class Driver:
 
     def pause(self):
         self.press("Pause")
-        expect(self.page.get_by_role("button", name="Play")).to_be_visible()
+        expect(self.page.get_by_role("button", name="Play", exact=True)).to_be_visible()
         self.settle()
 
     def settle(self):

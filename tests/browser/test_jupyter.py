@@ -52,9 +52,7 @@ def run_cell(page, index):
 
 def test_a_slider_changes_the_error_and_a_rerun_leaves_no_thread(lab, open_page):
     page = open_page("token=test", size=(1440, 1400), server=lab)
-    expect(page.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]')).to_be_attached(
-        timeout=60_000
-    )
+    expect(page.get_by_text("(ipykernel) | Idle")).to_be_visible(timeout=60_000)
     run_cell(page, 0)
     driver = Driver(page)
     driver.finish()
@@ -62,7 +60,6 @@ def test_a_slider_changes_the_error_and_a_rerun_leaves_no_thread(lab, open_page)
     driver.choose("Speed", "1 / s")  # so that this run would outlast the test
     driver.drag("Balance", 0)
     driver.until(lambda: driver.errors() != before)
-    page.screenshot(path="/tmp/w/a.png")
 
     run_cell(page, 0)
     expect(driver.slider("Balance")).to_have_attribute("aria-valuetext", "0.5")

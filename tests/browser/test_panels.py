@@ -21,10 +21,10 @@ def test_heatmap_switches_hover_and_map_click(open_page):
     assert sorted(order) == list(range(256)) != order
     page.mouse.move(*driver.position("Heatmap", 100, 3))
     expect(page.get_by_text(f"word {order[100]} → row 3")).to_be_visible()
-    page.get_by_role("switch", name="Group merged bins").click()
+    page.get_by_role("checkbox", name="Group merged bins").click()
     driver.until(lambda: driver.heatmap()["order"] == sorted(order))
     picture = driver.pixels("Heatmap")
-    page.get_by_role("switch", name="Change since start").click()
+    page.get_by_role("checkbox", name="Change since start").click()
     driver.until(lambda: driver.pixels("Heatmap") != picture)
 
     x, y = (driver.layers("Map", "points")[0][axis] for axis in "xy")

@@ -7,6 +7,7 @@ from typing import Any
 import panel as pn
 
 from histolearn_app.components.text import Text, span
+from histolearn_app.components.widgets import row
 from histolearn_app.state import Store
 
 PLAIN_NAMES = {"chi2": "plain χ²", "euclidean": "Euclidean"}
@@ -45,7 +46,7 @@ def card(name: str, *parts: Any, tools: tuple[Any, ...] = ()) -> pn.Column:
     """A framed panel; `tools` stand at the right of its first part."""
     first, *rest = parts
     if tools:
-        first = pn.Row(first, *tools, sizing_mode="stretch_width", styles={"align-items": "center"})
+        first = row(first, *tools, align="start")
     return pn.Column(
         first, *rest, sizing_mode="stretch_both", margin=0, styles=dict(CARD), css_classes=[name]
     )

@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 from histolearn_app.components.slider import Slider
 from histolearn_app.components.text import Text, span
+from histolearn_app.components.widgets import field, grid
 from histolearn_app.state import SYMBOLS, Store
 from histolearn_app.views.base import View
 
@@ -20,23 +20,12 @@ _STOPS: dict[str, list[float]] = {
     "n_components": [2, 20],
     "margin": [0.001, 0.002, 0.003] + [step / 200 for step in range(1, 41)],
 }
-_FIELD = {"size": "small", "margin": 0, "sizing_mode": "stretch_width"}
 
 
 def _sizes(bins: int) -> list[int]:
     """The stops of r: every small size, then round ones, then all the bins."""
     large = (round(step * 10**power) for power in range(1, 5) for step in _DECADE)
     return [size for size in (*range(2, 10), *large) if size < bins] + [bins]
-
-
-def grid(*parts: Any, columns: int, gap: str = "12px 8px") -> pn.Column:
-    styles = {
-        "display": "grid",
-        "grid-template-columns": f"repeat({columns}, minmax(0, 1fr))",
-        "gap": gap,
-        "align-content": "start",
-    }
-    return pn.Column(*parts, styles=styles, margin=0, sizing_mode="stretch_width")
 
 
 class Controls(View):
@@ -53,12 +42,10 @@ class Controls(View):
             for name, stops in _STOPS.items()
         }
         self._choices = {
-            name: pmui.Select.from_param(store.param[name], description="", **_FIELD)
+            name: field(store.param[name])
             for name in ("dataset", "method", "loss", "penalty", "solver")
         }
-        self._seed = pmui.IntInput.from_param(
-            store.param.seed, description="", sx={"& input": {"py": "6px"}}, **_FIELD
-        )
+        self._seed = field(store.param.seed)
         store.param.watch(self._show_settings, ["method", "loss", "split", *SYMBOLS])
         self._show_settings()
         self.follow(self._show_data, "split")
@@ -72,7 +59,7 @@ class Controls(View):
             *self._sliders.values(),
             grid(choices["loss"], choices["penalty"], choices["solver"], self._seed, columns=2),
             columns=1,
-            gap="14px",
+            gap="12px",
         )
 
     def _show_settings(self, *_: Any) -> None:

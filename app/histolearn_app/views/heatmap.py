@@ -4,12 +4,12 @@ import json
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 
 from histolearn_app import style
 from histolearn_app.components.plot import Plot
 from histolearn_app.components.scene import boxes, image, scene
 from histolearn_app.components.text import Text, span
+from histolearn_app.components.widgets import field
 from histolearn_app.pictures import picture_url
 from histolearn_app.state import Store
 from histolearn_app.views.base import View, card, round_up
@@ -28,10 +28,7 @@ class Heatmap(View):
         self.follow(self._draw, "frame", "show_change", "group_columns")
 
     def __panel__(self) -> pn.Column:
-        tools = tuple(
-            pmui.Switch.from_param(self.store.param[name], size="small", margin=(0, 0, 0, 8))
-            for name in ("show_change", "group_columns")
-        )
+        tools = tuple(field(self.store.param[name]) for name in ("show_change", "group_columns"))
         body = pn.Row(
             self._plot, self._norms, sizing_mode="stretch_both", styles={"min-height": "0"}
         )

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 
 from histolearn_app.components.strip import Strip
 from histolearn_app.components.text import Text, span
+from histolearn_app.components.widgets import button
 from histolearn_app.pictures import bars_url, picture_url
 from histolearn_app.state import Store
 from histolearn_app.training.split import Split
@@ -30,14 +30,13 @@ class Retrieval(View):
         self.follow(self._draw, "frame", "query")
 
     def __panel__(self) -> pn.Column:
-        look = {"variant": "text", "size": "small", "margin": 0}
         tools = (
-            pmui.Button(label="Next query", on_click=partial(self._next, False), **look),
-            pmui.Button(label="Next hard one", on_click=partial(self._next, True), **look),
+            button("Next query", partial(self._next, hard=False), "link"),
+            button("Next hard one", partial(self._next, hard=True), "link"),
         )
         return card("retrieval", self._title, self._strip, tools=tools)
 
-    def _next(self, hard: bool, _: Any) -> None:
+    def _next(self, hard: bool) -> None:
         if (split := self.store.split) is None:
             return
         samples = split.hard_queries() if hard else np.arange(split.n_train, len(split.rows))
