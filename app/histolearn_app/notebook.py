@@ -1,6 +1,8 @@
 """The dashboard in a notebook."""
 
+import sys
 from typing import Any
+from weakref import WeakMethod
 
 import numpy as np
 import panel as pn
@@ -9,13 +11,33 @@ from histolearn.datasets import Dataset
 from histolearn.distances.histograms import as_histograms
 from histolearn.evaluation.monitor import holdout_rows
 from histolearn_app.dashboard import Dashboard
+from histolearn_app.session import Session
 
 
 def open_dashboard(X: Any, y: Any) -> Dashboard:
     dataset = None if X is None and y is None else _as_dataset(X, y)
     if pn.state.curdoc is None:
         pn.extension(inline=True)  # inline, so that a notebook needs no network
-    return Dashboard(dataset)
+    dashboard = Dashboard(dataset)
+    _stop_with_cell(dashboard.session)
+    return dashboard
+
+
+def _stop_with_cell(session: Session) -> None:
+    """Stop training when the running cell is run again: Jupyter does not always say so to Panel."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not hasattr(shell, "get_parent") or shell is None:
+        return
+    cell, stop = shell.get_parent().get("metadata", {}).get("cellId"), WeakMethod(session.stop)
+
+    def before_cell(info: Any) -> None:
+        if info.cell_id == cell:
+            shell.events.unregister("pre_run_cell", before_cell)
+            if (method := stop()) is not None:
+                method()
+
+    if cell is not None:
+        shell.events.register("pre_run_cell", before_cell)
 
 
 def _as_dataset(X: Any, y: Any) -> Dataset:

@@ -60,7 +60,7 @@ class Pacer(JSComponent):
         self._requested = False
         if not self._models or not self._has_room():
             return
-        ref = next(iter(self._models))
+        ref = next(reversed(self._models))
         _, _, doc, comm = pn.state._views[ref]
         with pn.io.hold(doc, comm=comm):
             if self._draw():

@@ -32,6 +32,8 @@ class Dataset:
         The height and width of a sample, where the features are its pixels.
     notes : tuple of str
         What the user should know about how the set was read.
+    histograms : bool
+        Whether the rows are counts, which comparisons scale to sum to 1 for every method.
 
     Examples
     --------
@@ -51,3 +53,4 @@ class Dataset:
     bin_pictures: Sequence[np.ndarray] | None = field(default=None, repr=False)
     image_shape: tuple[int, int] | None = None
     notes: tuple[str, ...] = ()
+    histograms: bool = True

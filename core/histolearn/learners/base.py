@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from histolearn.learners.checks import encode_labels
+from histolearn.learners.checks import check_integer, encode_labels
 
 
 class CollapseWarning(UserWarning):
@@ -45,10 +45,19 @@ class Step:
     collapsed: bool = False
 
 
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
     """A supervised transformer. Subclasses give `_check_rows`, `_train` and `_map`."""
 
     distance: ClassVar[str]
+    label: ClassVar[str]  # the name to show
+    solvers: ClassVar[Mapping[str, str]] = {}  # from the name to show to the value of `solver`
+    n_components: int | None
     verbose: bool
 
     @abstractmethod
@@ -62,6 +71,17 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
     @abstractmethod
     def _map(self, X: Any, dtype: np.dtype) -> np.ndarray:
         """Apply the fitted map to validated rows."""
+
+    def _rank(self, d: int) -> int:
+        if self.n_components is None:
+            return d
+        r = check_integer("n_components", self.n_components, 1, "None or ")
+        if r > d:
+            raise ValueError(f"n_components must be in [1, {d}], as X has {d} feature(s), not {r}.")
+        return r
+
+    def _resumes(self) -> bool:
+        return getattr(self, "warm_start", False) and hasattr(self, "components_")
 
     def steps(self, X: Any, y: Any) -> Iterator[Step]:
         """Train an iteration at a time.

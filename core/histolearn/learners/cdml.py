@@ -91,6 +91,8 @@ class CDML(_HistogramLearner):
     (4, 2)
     """
 
+    label = "CDML"
+
     def __init__(
         self,
         n_components: int | None = None,

@@ -107,6 +107,8 @@ class Chi2LMNN(_HistogramLearner):
 
     margin_: float
 
+    label = "χ²-LMNN"
+
     def __init__(
         self,
         n_components: int | None = None,

@@ -1,35 +1,28 @@
 """What the χ² learners share: a column-stochastic L, its start, and its collapse."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from histolearn.distances.histograms import _as_sparse_histograms
 from histolearn.kernels.products import SparseRows
 from histolearn.kernels.runtime import thread_count
-from histolearn.learners.base import Step, _Learner
+from histolearn.learners.base import Step, _Learner, _read_only
 from histolearn.learners.checks import check_choice, check_integer, check_number
 from histolearn.learners.collapse import CollapseWatch
 from histolearn.learners.objective import Cost, Objective
 from histolearn.learners.solvers import SOLVERS, descend
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view
-
-
 class _HistogramLearner(_Learner):
     """Learns χ²(Lx, Ly), where each column of L is non-negative and sums to 1."""
 
     distance = "chi2"
-    n_components: int | None
+    solvers: ClassVar = {"Projected": "projected", "Soft-max": "softmax"}
     solver: str
     max_iter: int
     tol: float
-    warm_start: bool
     n_jobs: int | None
 
     def _check_rows(self, X: Any) -> tuple[Any, np.dtype]:
@@ -37,17 +30,6 @@ class _HistogramLearner(_Learner):
 
     def _map(self, X: Any, dtype: np.dtype) -> np.ndarray:
         return SparseRows(X, dtype).times(self.components_.T, self.n_jobs)
-
-    def _rank(self, d: int) -> int:
-        if self.n_components is None:
-            return d
-        r = check_integer("n_components", self.n_components, 1, "None or ")
-        if r > d:
-            raise ValueError(f"n_components must be in [1, {d}], as X has {d} feature(s), not {r}.")
-        return r
-
-    def _resumes(self) -> bool:
-        return bool(self.warm_start) and hasattr(self, "components_")
 
     def _minimize(
         self, X: Any, cost: Callable[[np.ndarray], Cost], lam: float = 0.0, penalty: str = "l21"
