@@ -8,7 +8,7 @@ import numpy as np
 import panel as pn
 
 from histolearn.datasets import Dataset
-from histolearn.distances.histograms import as_histograms
+from histolearn.distances.histograms import _as_dense
 from histolearn.evaluation.monitor import holdout_rows
 from histolearn_app.dashboard import Dashboard
 from histolearn_app.session import Session
@@ -19,7 +19,7 @@ def open_dashboard(X: Any, y: Any) -> Dashboard:
     if pn.state.curdoc is None:
         pn.extension(inline=True)  # inline, so that a notebook needs no network
     dashboard = Dashboard(dataset)
-    _stop_with_cell(dashboard.session)
+    _stop_with_cell(dashboard._session)
     return dashboard
 
 
@@ -44,7 +44,7 @@ def _as_dataset(X: Any, y: Any) -> Dataset:
     """Check now: an error belongs under the cell, not in a thread."""
     if X is None or y is None:
         raise ValueError("Give both X and y, as in explore(X, y), or neither.")
-    rows, labels = as_histograms(X), np.asarray(y).ravel()
+    rows, labels = _as_dense(X).copy(), np.asarray(y).ravel()
     if rows.shape[0] != len(labels):
         raise ValueError(f"X has {rows.shape[0]} rows, but y has {len(labels)} labels.")
     if len(np.unique(labels)) < 2:

@@ -20,11 +20,14 @@ def create_page() -> pmui.Page:
     """Build the page of one browser tab."""
     _limit_blas()
     dashboard = Dashboard()
+    dashboard._tabs.param.update(
+        css_classes=["tabs", "on-bar"], align="center", margin=(0, 0, 0, 116)
+    )
     page = pmui.Page(
         title="histolearn",
-        header=[dashboard.session.pacer],
-        sidebar=[dashboard.controls],
-        main=[dashboard.main],
+        header=[dashboard._tabs, dashboard._session.pacer],
+        sidebar=[dashboard._controls],
+        main=[dashboard._main],
         sidebar_width=300,
         sidebar_resizable=False,
         busy_indicator=None,

@@ -1,5 +1,6 @@
 """Joins one store to its trainer: settings go in, frames come out."""
 
+from collections.abc import Callable
 from typing import Any
 
 from histolearn_app.components.pacer import Pacer
@@ -14,6 +15,7 @@ class Session:
         self._trainer = Trainer(self.pacer.request_draw)
         self._recipe = store.recipe()
         self._started = False
+        self._closers: list[Callable[[], None]] = []
         watch = store.param.watch
         watch(self._retrain, ["dataset", "own_data", "method", "seed", *LEARNER_SETTINGS])
         watch(lambda _: self._trainer.play(store.playing), "playing")
@@ -31,6 +33,11 @@ class Session:
 
     def stop(self) -> None:
         self._trainer.release()
+        for close in self._closers:
+            close()
+
+    def on_stop(self, close: Callable[[], None]) -> None:
+        self._closers.append(close)
 
     def draw(self) -> bool:
         """Put the newest frame in the store, and say whether there was one."""
@@ -38,6 +45,9 @@ class Session:
         if progress is None or progress is self.store.progress:
             return False
         if not progress.recipe.same_run(self._recipe):
+            return False
+        if progress.phase == "unsuited":
+            self.store.method = "dmkd"
             return False
         if (frame := progress.frame) is None:
             self.store.progress = progress

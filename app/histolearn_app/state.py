@@ -5,11 +5,12 @@ from typing import Any
 
 import param
 
-from histolearn.datasets import DATASETS, Dataset
+from histolearn.datasets import DATASETS, DEFAULT_DATASET, Dataset
 from histolearn.learners import LEARNERS
 from histolearn_app.training.recipe import Recipe
 
 OWN_DATA = "own"
+# The learners' numeric settings, in the order of their sliders.
 SYMBOLS = {
     "mu": "μ",
     "beta": "β",
@@ -17,56 +18,66 @@ SYMBOLS = {
     "n_neighbors": "k",
     "n_components": "r",
     "margin": "m",
+    "pooling": "α",
+    "ridge": "ε",
+    "gamma": "γ",
+    "learning_rate": "η",
+    "max_depth": "h",
 }
-LEARNER_SETTINGS = (*SYMBOLS, "loss", "penalty", "solver")
+CHOICES = ("loss", "penalty", "solver", "targets")
+LEARNER_SETTINGS = (*SYMBOLS, *CHOICES)
 SPEEDS = {"1 / s": 1, "3 / s": 3, "10 / s": 10, "20 / s": 20, "Fastest": math.inf}
 
 
-class Store(param.Parameterized):
-    """Views read and write this, and nothing else. Learner settings bear the learners' names."""
+def _choice(objects: dict[str, Any], **options: Any) -> Any:
+    return param.Selector(objects=objects, **options)
 
-    dataset: param.Selector = param.Selector(
-        default="digit-words",
-        objects={entry.label: name for name, entry in DATASETS.items()},
+
+def _number(default: float | None, low: float, high: float, label: str, doc: str) -> Any:
+    return param.Number(default, bounds=(low, high), label=label, doc=doc)
+
+
+def _count(default: int | None, low: int, high: int | None, label: str, doc: str) -> Any:
+    return param.Integer(default, bounds=(low, high), label=label, doc=doc)
+
+
+class Store(param.Parameterized):
+    """Views read and write this, and nothing else.
+
+    Learner settings bear the learners' names. None leaves the value to the learner.
+    """
+
+    view = _choice({"Train": "train", "Compare": "compare"})
+    dataset = _choice(
+        {entry.label: name for name, entry in DATASETS.items()},
+        default=DEFAULT_DATASET,
         label="Data set",
     )
-    method: param.Selector = param.Selector(
-        default="cdml", objects={"CDML": "cdml", "χ²-LMNN": "chi2lmnn"}
-    )
-    seed = param.Integer(0, bounds=(0, 2**31 - 1), doc="Chooses which rows are held out.")
+    method = _choice({learner.label: name for name, learner in LEARNERS.items()})
+    seed = _count(0, 0, 2**31 - 1, "Seed", "Chooses which rows are held out.")
 
-    mu = param.Number(
-        0.5, bounds=(0, 1), label="Balance", doc="Low pulls hits in; high pushes misses away."
-    )
-    beta = param.Number(
-        50.0, bounds=(1, 1000), label="Sharpness", doc="High counts only the hardest margins."
-    )
-    lam = param.Number(
-        0.0, bounds=(0, 20), label="Penalty weight", doc="High keeps L simple, with fewer rows."
-    )
-    n_neighbors = param.Integer(
-        0, bounds=(0, 20), label="Neighbours", doc="Hits and misses that each sample looks at."
-    )
-    n_components = param.Integer(
-        20, bounds=(2, None), label="Output size", doc="Rows of L. A change restarts training."
-    )
-    margin = param.Number(
-        0.05,
-        bounds=(0.001, 0.2),
-        label="Hinge margin",
-        doc="The lead that a hit needs over a miss.",
-    )
-    loss: param.Selector = param.Selector(objects={"Logistic": "logistic", "Hinge": "hinge"})
-    penalty: param.Selector = param.Selector(objects={"ℓ2,1": "l21", "Frobenius": "frobenius"})
-    solver: param.Selector = param.Selector(
-        objects={"Projected": "projected", "Soft-max": "softmax"}
-    )
+    mu = _number(0.5, 0, 1, "Balance", "Low pulls hits in; high pushes misses away.")
+    beta = _number(50, 1, 1000, "Sharpness", "High counts only the hardest margins.")
+    lam = _number(0, 0, 20, "Penalty weight", "High keeps L simple, at a cost in fit.")
+    n_neighbors = _count(None, 1, 20, "Neighbours", "How many each sample looks at.")
+    n_components = _count(20, 2, None, "Output size", "Rows of L. A change restarts training.")
+    margin = _number(0.05, 0.001, 0.2, "Hinge margin", "The lead that a hit needs over a miss.")
+    pooling = _number(None, 0, 1, "Pooling", "High gives all classes the same spread.")
+    ridge = _number(None, 0.001, 10, "Ridge", "High distrusts directions of little variance.")
+    gamma = _number(1, 0.01, 100, "Strictness", "High enforces each pair's constraint more.")
+    learning_rate = _number(0.1, 0.001, 1, "Learning rate", "The share of each tree that is added.")
+    max_depth = _count(4, 1, 8, "Tree depth", "Deep trees bend the space more.")
+    loss = _choice({"Logistic": "logistic", "Hinge": "hinge"})
+    penalty = _choice({"ℓ2,1": "l21", "Frobenius": "frobenius"})
+    solver = _choice(dict(LEARNERS["cdml"].solvers))
+    targets = _choice({"Fixed": "fixed", "Found anew": "dynamic"})
 
     playing = param.Boolean(True)
-    speed: param.Selector = param.Selector(default=20, objects=SPEEDS, doc="Iterations a second.")
-    query = param.Integer(None, bounds=(0, None), doc="The query's row in the data set.")
+    speed = _choice(SPEEDS, default=20, doc="Iterations a second.")
+    query = _count(None, 0, None, "Query", "The query's row in the data set.")
     show_change = param.Boolean(False, label="Change since start")
     group_columns = param.Boolean(True, label="Group merged bins")
+    as_pictures = param.Boolean(True, label="As pictures")
     play = param.Event(doc="Train on, also after the run has finished.")
     step = param.Event()
     reset = param.Event()
@@ -79,10 +90,36 @@ class Store(param.Parameterized):
     frame = param.Parameter()
     split = param.Parameter()
 
+    def __init__(self, **settings: Any) -> None:
+        super().__init__()
+        self._defaults = self.learner().get_params()
+        # First in line, so that no other watcher sees one learner with another's settings.
+        self.param.watch(self._take_defaults, "method")
+        self.apply(settings)
+
+    @property
+    def learner(self) -> Any:
+        return LEARNERS[self.method]
+
     @property
     def running(self) -> bool:
         stopped = self.progress is not None and self.progress.phase in ("finished", "failed")
         return self.playing and not stopped
+
+    def apply(self, settings: dict[str, Any]) -> None:
+        """Set several values; the method first, since it resets the learner's settings."""
+        self.method = settings.get("method", self.method)
+        self.param.update(**settings)
+
+    def _take_defaults(self, _: Any) -> None:
+        defaults = self.learner().get_params()
+        with param.parameterized.batch_call_watchers(self):
+            self._defaults = defaults
+            if self.learner.solvers:
+                self.param.solver.objects = dict(self.learner.solvers)
+            for name in set(LEARNER_SETTINGS) & set(defaults) - {"n_components"}:
+                automatic = name in SYMBOLS and not isinstance(defaults[name], int | float)
+                setattr(self, name, self.param[name].default if automatic else defaults[name])
 
     def toggle_play(self) -> None:
         if self.running:
@@ -98,12 +135,10 @@ class Store(param.Parameterized):
 
     def owns(self, name: str) -> bool:
         """Whether the chosen learner has this setting."""
-        return name in LEARNERS[self.method]().get_params()
+        return name in self._defaults
 
     def why_idle(self, name: str) -> str:
-        """Why a setting has no effect at present, or "" if it has."""
-        if not self.owns(name):
-            return "Not a setting of this method."
+        """Why one of the learner's settings has no effect at present, or "" if it has."""
         if name == "beta" and self.loss != "logistic":
             return "Applies to the logistic loss only."
         if name == "margin" and self.owns("loss") and self.loss != "hinge":
@@ -111,12 +146,11 @@ class Store(param.Parameterized):
         return ""
 
     def recipe(self) -> Recipe:
-        defaults = LEARNERS[self.method]().get_params()
-        params: dict[str, Any] = {
-            name: getattr(self, name) for name in LEARNER_SETTINGS if name in defaults
+        params = {
+            name: self._defaults[name] if getattr(self, name) is None else getattr(self, name)
+            for name in LEARNER_SETTINGS
+            if self.owns(name)
         }
-        if params.get("n_neighbors") == 0:
-            params["n_neighbors"] = defaults["n_neighbors"]
         source: Any = self.own_data if self.dataset == OWN_DATA else self.dataset
         return Recipe(source, self.method, self.seed, params)
 

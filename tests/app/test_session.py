@@ -56,7 +56,7 @@ def test_a_result_worse_than_plain_is_said(session):
 
 def test_removing_the_view_releases_the_thread_and_the_frames():
     dashboard = explore()
-    session, page = dashboard.session, dashboard.__panel__()
+    session, page = dashboard._session, dashboard.__panel__()
     root = page.get_root(Document())
     session.start()
     early = weakref.ref(draw_until(session, lambda s: s.frame is not None).frame)

@@ -21,6 +21,7 @@ export function render({ model, el }) {
     input.disabled = model.disabled
     el.classList.toggle("disabled", model.disabled)
     if (holding) return
+    if (!model.stops.length) return
     const gaps = model.stops.map((stop) => Math.abs(stop - model.value))
     input.max = model.stops.length - 1
     input.value = gaps.indexOf(Math.min(...gaps))
@@ -31,7 +32,7 @@ export function render({ model, el }) {
   input.addEventListener("input", () => {
     clearTimeout(holding)
     holding = setTimeout(() => { holding = null; update() }, 400)
-    show(stops[input.value], "")
+    show(stops[input.value], stops[input.value] < 0 ? "auto" : "")
     model.send_msg(stops[input.value])
   })
   model.on(["value", "stops", "symbol", "label", "help", "readout", "disabled"], update)

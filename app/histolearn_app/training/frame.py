@@ -11,7 +11,7 @@ from histolearn.learners.base import Step
 from histolearn_app.training.recipe import Recipe
 from histolearn_app.training.split import Split
 
-Phase = Literal["preparing", "running", "finished", "failed"]
+Phase = Literal["preparing", "running", "finished", "failed", "unsuited"]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,10 @@ from histolearn_app.training.split import read_rows, shared_split
 TIMELINE_BYTES = 96 * 2**20
 
 
+class NeedsCountsError(ValueError):
+    """A histogram learner was given negative values."""
+
+
 class Run:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -28,6 +32,8 @@ class Run:
         self._steps: Iterator[Step] = iter(())
         self._exhausted = False
         model = LEARNERS[recipe.method]()
+        if not self._split.suits(model):
+            raise NeedsCountsError(f"{model.label} needs counts, and this set has negative values.")
         if "random_state" in model.get_params():
             model.set_params(random_state=recipe.seed)
         self._begin_leg(model, recipe, at=0)
@@ -78,7 +84,9 @@ class Run:
             params["n_components"] = min(params["n_components"], split.X.shape[1])
         model.set_params(**params)
         train = slice(split.n_train)
-        steps: Iterator[Step] = model.steps(split.counts[train], split.dataset.y[split.rows[train]])
+        steps: Iterator[Step] = model.steps(
+            split.inputs(model)[train], split.dataset.y[split.rows[train]]
+        )
         first = next(steps)  # a bad parameter raises here, before the record is touched
         self.recipe, self._model, self._steps, self._exhausted = recipe, model, steps, False
         self._legs = [leg for leg in self._legs if leg.start < at] + [Leg(at, params)]
@@ -90,7 +98,9 @@ class Run:
         if previous and previous.iteration == iteration:
             reading, points = previous.reading, previous.map
         else:
-            rows = np.asarray(model.transform(split.counts), dtype=np.float32)
+            rows = np.asarray(model.transform(split.inputs(model)))
+            if model.distance == "chi2":
+                rows = rows.astype(np.float32)  # twice as quick, and ample for shares
             reading = read_rows(rows, split.codes, split.n_train, model.distance)
             points = lay_out(rows, model.distance, previous.map if previous else None)
         start = previous.start if previous else step.components

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from histolearn.datasets import Dataset, load_dataset
-from histolearn.distances.histograms import as_histograms
+from histolearn.distances.histograms import _as_dense, as_histograms
 from histolearn.evaluation.monitor import Reading, holdout_rows, take_reading
 
 
@@ -20,8 +20,8 @@ class Split:
 
     dataset: Dataset
     rows: np.ndarray  # each sample's row in the data set
-    X: np.ndarray  # as histograms
-    counts: Any  # as given, but sparse: the form that the histogram learners work on
+    X: np.ndarray  # scaled to sum to 1, if the rows are counts
+    counts: Any  # as given, but sparse, for the histogram learners; None if any is negative
     codes: np.ndarray
     classes: tuple[str, ...]
     n_train: int
@@ -35,6 +35,12 @@ class Split:
     @property
     def plain(self) -> str:
         return next(iter(self.baselines))
+
+    def suits(self, learner: Any) -> bool:
+        return learner.distance != "chi2" or self.counts is not None
+
+    def inputs(self, learner: Any) -> Any:
+        return self.counts if learner.distance == "chi2" else self.X
 
     def label(self, sample: int) -> str:
         return self.classes[self.codes[sample]]
@@ -69,8 +75,11 @@ def _build(dataset: Dataset, seed: int) -> Split:
     classes, codes = np.unique(dataset.y, return_inverse=True)
     train, test = holdout_rows(dataset.y, seed)
     rows = np.concatenate([train, test])
-    X, codes = as_histograms(dataset.X)[rows], codes[rows]
+    X, codes = _as_dense(dataset.X)[rows], codes[rows]
+    counts = sparse.csr_array(X) if X.min() >= 0 else None
+    plain = ["euclidean"]
+    if counts is not None and dataset.histograms:
+        X, plain = as_histograms(X), ["chi2", "euclidean"]
     X.flags.writeable = False
-    baselines = {name: read_rows(X, codes, len(train), name) for name in ("chi2", "euclidean")}
-    counts = sparse.csr_array(dataset.X)[rows]
+    baselines = {name: read_rows(X, codes, len(train), name) for name in plain}
     return Split(dataset, rows, X, counts, codes, tuple(map(str, classes)), len(train), baselines)

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from histolearn_app.training.frame import Progress
+from histolearn_app.training.frame import Phase, Progress
 from histolearn_app.training.recipe import Recipe
-from histolearn_app.training.run import Run
+from histolearn_app.training.run import NeedsCountsError, Run
 
 THREAD_NAME = "histolearn-trainer"
 _log = logging.getLogger(__name__)
@@ -137,7 +137,8 @@ class Trainer:
             _log.exception("Training failed")
         self._run = None
         if self._recipe is not None:
-            self._publish(Progress(self._recipe, "failed", message=str(error) or repr(error)))
+            phase: Phase = "unsuited" if isinstance(error, NeedsCountsError) else "failed"
+            self._publish(Progress(self._recipe, phase, message=str(error) or repr(error)))
 
     def _publish(self, progress: Progress) -> None:
         self.progress = progress

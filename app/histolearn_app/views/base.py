@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
+import param
 
 from histolearn_app.components.text import Text, span
 from histolearn_app.components.widgets import row
@@ -23,6 +24,8 @@ CARD = {
 
 
 class View(pn.viewable.Viewer):
+    active = param.Boolean(True, doc="Whether the view is on screen.")
+
     def __init__(self, store: Store) -> None:
         super().__init__()
         self.store = store
@@ -31,10 +34,11 @@ class View(pn.viewable.Viewer):
         """Draw now, and whenever one of these changes, once there is a frame to draw."""
 
         def redraw(*_: Any) -> None:
-            if self.store.frame is not None:
+            if self.active and self.store.frame is not None:
                 draw()
 
         self.store.param.watch(redraw, list(names))
+        self.param.watch(redraw, "active")
         redraw()
 
 

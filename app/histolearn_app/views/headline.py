@@ -59,9 +59,10 @@ def advice(store: Store) -> list[str]:
     plain = PLAIN_NAMES[split.plain]
     worse = frame.reading.test_error > split.baselines[split.plain].test_error
     if worse and (progress.phase == "finished" or frame.iteration >= _PATIENCE):
+        tries = "a higher μ, some λ" if store.owns("lam") else "another method"
         return span(
-            f"The learned metric is worse than {plain} here. Try a larger r, a higher μ or "
-            f"some λ, or train on. If nothing helps, {plain} is the better choice.",
+            f"The learned metric is worse than {plain} here. Try a larger r, {tries} or "
+            f"more training. If nothing helps, {plain} is the better choice.",
             "warning",
         )
     if worse:

@@ -13,7 +13,7 @@ from histolearn_app.components.widgets import field
 from histolearn_app.pictures import picture_url
 from histolearn_app.state import Store
 from histolearn_app.views.base import View, card, round_up
-from histolearn_app.views.heatmap_cells import merged_order, pool, visible
+from histolearn_app.views.heatmap_cells import merged_order, montage, pool, visible
 
 
 class Heatmap(View):
@@ -24,15 +24,17 @@ class Heatmap(View):
         self._norms = Plot("Row norms", sizing_mode="stretch_height", styles={"width": "5.5rem"})
         self._bounds: dict[str, tuple[float, float]] = {}
         self._window = self._bounds
+        switches = ("show_change", "group_columns", "as_pictures")
+        self._switches = {name: field(store.param[name]) for name in switches}
+        self._switches["as_pictures"].visible = False
         self.follow(self._name_bins, "split")
-        self.follow(self._draw, "frame", "show_change", "group_columns")
+        self.follow(self._draw, "frame", *switches)
 
     def __panel__(self) -> pn.Column:
-        tools = tuple(field(self.store.param[name]) for name in ("show_change", "group_columns"))
         body = pn.Row(
             self._plot, self._norms, sizing_mode="stretch_both", styles={"min-height": "0"}
         )
-        return card("heatmap", self._title, body, tools=tools)
+        return card("heatmap", self._title, body, tools=tuple(self._switches.values()))
 
     def _name_bins(self) -> None:
         dataset, bins = self.store.split.dataset, self.store.split.X.shape[1]
@@ -49,43 +51,66 @@ class Heatmap(View):
 
     def _draw(self) -> None:
         store, frame = self.store, self.store.frame
+        moves_mass, shape = frame.model.distance == "chi2", store.split.dataset.image_shape
+        self._switches["group_columns"].visible = moves_mass
+        self._switches["as_pictures"].visible = can_picture = bool(shape) and not moves_mass
         matrix = frame.step.components
-        r, d = matrix.shape
+        values = matrix - frame.start if store.show_change else matrix
+        if can_picture and store.as_pictures:
+            hint = self._draw_pictures(values, shape)
+        else:
+            hint = self._draw_cells(values, moves_mass)
+        name = "Wᵀ" if hasattr(frame.model, "divergences_") else "L"
+        meaning = "where each bin sends its mass" if moves_mass else "each row is a direction"
+        self._title.spans = [
+            span(name + " − start" * store.show_change, "title"),
+            span(f"{matrix.shape[0]} × {matrix.shape[1]}: {meaning}", "aside"),
+            span(hint, "aside line"),
+        ]
+
+    def _draw_pictures(self, values: np.ndarray, shape: tuple[int, int]) -> str:
+        cells = montage(values, shape)
+        x, y = (0, cells.shape[1]), (0, cells.shape[0])
+        layer = image(cells, x, y, (-1, 1), style.SIGNED, plain=True)
+        self._plot.scene = scene(x, y[::-1], [layer], equal=True)
+        self._draw_norms(slice(0, len(values)), (len(values) - 0.5, -0.5), 1)
+        return "The first rows as pictures, each scaled to its own peak."
+
+    def _draw_cells(self, values: np.ndarray, moves_mass: bool) -> str:
+        store, (r, d) = self.store, values.shape
         bounds = {"x": (-0.5, d - 0.5), "y": (r - 0.5, -0.5)}
         if bounds != self._bounds:
             self._bounds = self._window = bounds
         x, y = self._window["x"], self._window["y"]
         rows, columns = visible(*y, r), visible(*x, d)
-        order = merged_order(matrix) if store.group_columns else np.arange(d)
-        shown = matrix[rows] - frame.start[rows] if store.show_change else matrix[rows]
-        cells, height, width = pool(shown.take(order[columns], axis=1))
+        grouped = moves_mass and store.group_columns
+        order = merged_order(store.frame.step.components) if grouped else np.arange(d)
+        cells, height, width = pool(values[rows].take(order[columns], axis=1))
         limit = round_up(float(np.abs(cells).max()))
+        signed = store.show_change or not moves_mass
         left, top = columns.start - 0.5, rows.start - 0.5
         layer = image(
             cells,
             (left, left + cells.shape[1] * width),
             (top, top + cells.shape[0] * height),
-            *(((-limit, limit), style.SIGNED) if store.show_change else ((0, 1), style.MASS)),
+            *(((-limit, limit), style.SIGNED) if signed else ((0, 1), style.MASS)),
             order=order,
             stretch=True,
             pooled=height * width > 1,
         )
-        x_label = "input bin" + ", grouped by the row that takes most of it" * store.group_columns
+        x_label = "input" + " bin, grouped by the row that takes most of it" * grouped
         self._plot.scene = scene(
             x, y, [layer], x_label=x_label, y_label="row", whole=True, bounds=bounds
         )
-        self._draw_norms(matrix[rows], top, height)
+        self._draw_norms(rows, y, height)
         pooled = f"A cell shows the largest of {height} × {width}. " * (height * width > 1)
-        self._title.spans = [
-            span("L − start" if store.show_change else "L", "title"),
-            span(f"{r} × {d}: where each bin sends its mass", "aside"),
-            span(f"{pooled}Scroll to zoom, double-click to undo.", "aside line"),
-        ]
+        return f"{pooled}Scroll to zoom, double-click to undo."
 
-    def _draw_norms(self, rows: np.ndarray, top: float, height: int) -> None:
+    def _draw_norms(self, shown: slice, y: tuple[float, float], height: int) -> None:
+        rows, top = self.store.frame.step.components[shown], shown.start - 0.5
         starts = np.arange(0, len(rows), height)
         norms = np.maximum.reduceat(np.sqrt(np.einsum("ij,ij->i", rows, rows)), starts)
         gap = 0.1 * (len(starts) <= 40)
         bars = boxes(0, norms, top + starts + gap, top + starts + height - gap, style.BLUE)
         reach = (0, round_up(float(norms.max())))
-        self._norms.scene = scene(reach, self._window["y"], [bars], x_label="row norm")
+        self._norms.scene = scene(reach, y, [bars], x_label="row norm")

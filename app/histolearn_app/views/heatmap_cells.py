@@ -34,3 +34,16 @@ def pool(matrix: np.ndarray) -> tuple[np.ndarray, int, int]:
         for extreme, band in ((np.maximum, bands.max(axis=1)), (np.minimum, bands.min(axis=1)))
     )
     return np.where(highest >= -lowest, highest, lowest), height, width
+
+
+def montage(
+    matrix: np.ndarray, shape: tuple[int, int], across: int = 8, down: int = 3
+) -> np.ndarray:
+    """The first rows as pictures, each scaled to ±1, in a grid with a gap of one pixel."""
+    rows = matrix[: across * down]
+    across = min(across, len(rows))
+    down = -(-len(rows) // across)
+    tiles = np.zeros((across * down, shape[0] + 1, shape[1] + 1), dtype=np.float32)
+    peaks = np.abs(rows).max(axis=1, keepdims=True)
+    tiles[: len(rows), :-1, :-1] = (rows / np.where(peaks, peaks, 1)).reshape(-1, *shape)
+    return np.hstack(list(np.hstack(list(tiles.reshape(down, across, *tiles.shape[1:])))))

@@ -3,9 +3,10 @@
 import numpy as np
 import panel as pn
 
+from histolearn.evaluation.layout import class_ellipses
 from histolearn_app import style
 from histolearn_app.components.plot import Plot
-from histolearn_app.components.scene import points, ring, scene
+from histolearn_app.components.scene import line, points, ring, scene
 from histolearn_app.components.text import Text, span
 from histolearn_app.state import Store
 from histolearn_app.views.base import View, card, heading
@@ -36,6 +37,10 @@ class SampleMap(View):
             points(places, split.codes, looks),
             ring(places[self.store.query_sample()], "query"),
         ]
+        if hasattr(self.store.frame.model, "divergences_"):
+            train = slice(split.n_train)
+            outlines = zip(class_ellipses(places[train], split.codes[train]), looks, strict=True)
+            layers[1:1] = [line(xy[:, 0], xy[:, 1], look[0], width=1.5) for xy, look in outlines]
         self._plot.scene = scene(_REACH, _REACH, layers)
         keys = [span(name, f"key {shape}", color) for color, shape, name in looks]
         self._legend.spans = keys if len(keys) <= _MOST_KEYS else []

@@ -28,3 +28,15 @@ def lay_out(rows: np.ndarray, metric: str, previous: np.ndarray | None = None) -
     # The floor keeps a collapsed metric a dot instead of magnifying its rounding noise.
     floor = _COLLAPSED_SPREAD if metric == "chi2" else np.finfo(np.float32).tiny
     return (flat / max(np.abs(flat).max(), floor)).astype(np.float32)
+
+
+def class_ellipses(places: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
+    """For each class, the outline at two standard deviations of a Gaussian fitted to its places."""
+    angles = np.linspace(0, 2 * np.pi, 41)
+    circle = 2 * np.column_stack([np.cos(angles), np.sin(angles)])
+    outlines = []
+    for code in range(codes.max() + 1):
+        members = places[codes == code]
+        variances, axes = np.linalg.eigh(np.cov(members.T, bias=True))
+        outlines.append(members.mean(axis=0) + circle * np.sqrt(variances.clip(0)) @ axes.T)
+    return outlines
