@@ -6,7 +6,10 @@ import pytest
 from bokeh.document import Document
 
 from histolearn.datasets import Dataset
+from histolearn.learners import LEARNERS
 from histolearn_app import explore
+from histolearn_app.state import SYMBOLS
+from histolearn_app.stops import stops_of
 from histolearn_app.views.headline import advice
 from tests.app.conftest import draw_until, finish, trainers
 
@@ -82,3 +85,19 @@ def test_removing_the_view_releases_the_thread_and_the_frames():
 def test_explore_refuses_bad_input_at_once(X, y, message):
     with pytest.raises(ValueError, match=message):
         explore(X, y)
+
+
+@pytest.mark.parametrize("method", LEARNERS)
+def test_every_learner_trains_scrubs_and_draws(method):
+    dashboard = explore()
+    session, store = dashboard._session, dashboard._store
+    store.apply({"dataset": "toy", "method": method, "speed": float("inf")})
+    session.start()
+    end = finish(session)
+    assert (end.phase, end.frame.model.label) == ("finished", LEARNERS[method].label)
+    store.seek = 0
+    assert finish(session).frame.iteration == 0
+    for name in set(SYMBOLS) & set(end.recipe.params) - {"n_components"}:
+        value = stops_of(name, 3)[-1]
+        setattr(store, name, value)
+        assert getattr(finish(session).frame.model, name) == value

@@ -1,24 +1,22 @@
 """A canvas for plots that change many times a second."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import param
-from panel.custom import JSComponent
 
-SCENE_JS = Path(__file__).with_name("scene.js").read_text(encoding="utf-8")
+from histolearn_app.components.base import Component, asset
 
 
-class Plot(JSComponent):
+class Plot(Component):
     """Shows a scene. Scenes travel as strings, which Bokeh passes on without inspecting them."""
 
     scene = param.String()
     names = param.String("{}", doc="JSON for a heatmap's tips: columns, rows and pictures.")
     label = param.String(doc="What a screen reader says.")
 
-    _esm = SCENE_JS + Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-    _stylesheets = ["plot.css"]  # noqa: RUF012
+    _esm = asset("scene.js") + asset("plot.js")
+    _stylesheets = [asset("plot.css")]  # noqa: RUF012
 
     def __init__(
         self,
@@ -27,7 +25,7 @@ class Plot(JSComponent):
         zoom: Callable[[dict[str, list[float]]], None] | None = None,
         **params: Any,
     ) -> None:
-        super().__init__(label=label, **({"margin": 0, "sizing_mode": "stretch_both"} | params))
+        super().__init__(label=label, **({"sizing_mode": "stretch_both"} | params))
         self._handlers: dict[str, Any] = {"press": press, "zoom": zoom}
 
     def _handle_msg(self, data: Any) -> None:

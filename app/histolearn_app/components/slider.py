@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import param
-from panel.custom import JSComponent
+
+from histolearn_app.components.base import Component, asset
 
 
-class Slider(JSComponent):
+class Slider(Component):
     """The thumb moves over `stops`, but `value` may lie between them.
 
     Moves arrive as messages, which skips the 50 ms that Panel holds back a changed property.
@@ -21,12 +22,11 @@ class Slider(JSComponent):
     readout = param.String(doc="Shown in place of the value.")
     disabled = param.Boolean(False)
 
-    _esm = "slider.js"
-    _stylesheets = ["slider.css"]  # noqa: RUF012
+    _esm = asset("slider.js")
+    _stylesheets = [asset("slider.css")]  # noqa: RUF012
 
     def __init__(self, moved: Callable[[Any], None], stops: Sequence[float], **params: Any) -> None:
-        defaults = {"margin": 0, "sizing_mode": "stretch_width"}
-        super().__init__(stops=list(stops), **(defaults | params))
+        super().__init__(stops=list(stops), **params)
         self._moved = moved
 
     def _handle_msg(self, data: Any) -> None:

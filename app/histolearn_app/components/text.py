@@ -3,7 +3,8 @@
 from typing import Any
 
 import param
-from panel.custom import JSComponent
+
+from histolearn_app.components.base import Component, asset
 
 
 def span(text: str, kind: str = "", color: str = "") -> list[str]:
@@ -11,13 +12,12 @@ def span(text: str, kind: str = "", color: str = "") -> list[str]:
     return [text, kind, color]
 
 
-class Text(JSComponent):
+class Text(Component):
     spans = param.List()
     role = param.String(doc="The ARIA role.")
 
-    _esm = "text.js"
-    _stylesheets = ["text.css"]  # noqa: RUF012
+    _esm = asset("text.js")
+    _stylesheets = [asset("text.css")]  # noqa: RUF012
 
     def __init__(self, *spans: list[str], **params: Any) -> None:
-        defaults = {"margin": 0, "sizing_mode": "stretch_width"}
-        super().__init__(spans=list(spans), **(defaults | params))
+        super().__init__(spans=list(spans), **params)

@@ -5,13 +5,14 @@ into a notebook.
 """
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import panel as pn
 import param
 
-_CSS = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+from histolearn_app.components.base import asset
+
+_CSS = asset("widgets.css")
 
 
 def styled(**overrides: Any) -> dict[str, Any]:

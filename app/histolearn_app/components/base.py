@@ -1,0 +1,18 @@
+"""What the browser components share."""
+
+from pathlib import Path
+from typing import Any
+
+from panel.custom import JSComponent
+
+
+def asset(name: str) -> str:
+    """A script or style sheet of this folder. Inlined, it saves the page a request."""
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+class Component(JSComponent):
+    def __init__(self, **params: Any) -> None:
+        # Panel resolves a component's design again at each update, which is a third of its cost.
+        defaults = {"design": None, "margin": 0, "sizing_mode": "stretch_width"}
+        super().__init__(**(defaults | params))
