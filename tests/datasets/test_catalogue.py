@@ -15,7 +15,7 @@ def tiny():
 
 @pytest.mark.parametrize("name", ["amazn", None, ["toy"]])
 def test_an_unknown_name_gets_the_list_of_names(name):
-    with pytest.raises(ValueError, match=r"no data set .* digit-words, digits, toy, dslr"):
+    with pytest.raises(ValueError, match=r"no data set .* digit-words, digits, toy, spreads, dslr"):
         load_dataset(name)
 
 

@@ -1,4 +1,4 @@
-"""Labelled histograms to learn from: three built-in sets and the CDML paper's four."""
+"""Labelled samples to learn from: built-in sets, and those of the CDML and DMKD papers."""
 
 from histolearn.datasets._catalogue import DATASETS, DEFAULT_DATASET, load_dataset
 from histolearn.datasets._dataset import Dataset

@@ -7,7 +7,10 @@ from functools import partial
 
 from histolearn.datasets._dataset import Dataset
 from histolearn.datasets._digits import load_digit_pixels, load_digit_words
+from histolearn.datasets._faces import load_ar, load_orl
+from histolearn.datasets._isolet import load_isolet
 from histolearn.datasets._office_caltech import load_domain
+from histolearn.datasets._spreads import load_spreads
 from histolearn.datasets._toy import load_toy
 
 
@@ -26,10 +29,15 @@ DATASETS: dict[str, Entry] = {
     "digit-words": Entry("Digits as visual words", load_digit_words, built_in=True),
     "digits": Entry("Digits as pixels", load_digit_pixels, built_in=True),
     "toy": Entry("Toy set with 3 bins", load_toy, built_in=True),
+    "spreads": Entry("Gaussians with unlike spreads", load_spreads, built_in=True),
     "dslr": Entry("dslr (Office)", partial(load_domain, "dslr")),
     "webcam": Entry("webcam (Office)", partial(load_domain, "webcam")),
     "amazon": Entry("amazon (Office)", partial(load_domain, "amazon")),
     "caltech": Entry("caltech (Caltech-256)", partial(load_domain, "caltech")),
+    "orl": Entry("ORL faces", load_orl),
+    "ar": Entry("AR faces", load_ar),
+    "isolet1": Entry("Isolet1 spoken letters", partial(load_isolet, 1)),
+    "isolet2": Entry("Isolet2 spoken letters", partial(load_isolet, 2)),
 }
 
 _loaded: dict[str, Dataset] = {}
