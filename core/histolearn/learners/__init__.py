@@ -5,10 +5,28 @@ from typing import Any
 from histolearn.learners.base import CollapseWarning, Step
 from histolearn.learners.cdml import CDML
 from histolearn.learners.chi2lmnn import Chi2LMNN
+from histolearn.learners.gblmnn import GBLMNN
+from histolearn.learners.itml import ITML
+from histolearn.learners.lmnn import LMNN
+from histolearn.learners.mmc import MMC
 
 LEARNERS: dict[str, Any] = {
     "cdml": CDML,
     "chi2lmnn": Chi2LMNN,
+    "lmnn": LMNN,
+    "gblmnn": GBLMNN,
+    "itml": ITML,
+    "mmc": MMC,
 }
 
-__all__ = ["CDML", "LEARNERS", "Chi2LMNN", "CollapseWarning", "Step"]
+__all__ = [
+    "CDML",
+    "GBLMNN",
+    "ITML",
+    "LEARNERS",
+    "LMNN",
+    "MMC",
+    "Chi2LMNN",
+    "CollapseWarning",
+    "Step",
+]

@@ -1,0 +1,159 @@
+"""Large-margin nearest neighbour (Weinberger and Saul, 2009)."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from histolearn.distances.neighbors import nearest
+from histolearn.kernels.euclidean import add_gap_gradient, count_impostors, squared_gaps
+from histolearn.learners.base import Step, _read_only
+from histolearn.learners.checks import check_integer, check_number
+from histolearn.learners.linear import _LinearLearner
+from histolearn.learners.mahalanobis import (
+    Value,
+    former_components,
+    lbfgs,
+    principal_axes,
+    rescale,
+)
+
+_BLOCK_ROWS = 256
+_DENSE_SHARE = 0.05  # with more active pairs than this, matrix products beat a list
+_START_GAP = 4.0  # the mean squared distance to a target at the start, in margins
+
+
+class _MarginLoss:
+    """LMNN's objective as a function of the mapped rows, with targets fixed from `rows`."""
+
+    def __init__(
+        self, rows: np.ndarray, codes: np.ndarray, k: int, mu: float, n_jobs: int | None = None
+    ) -> None:
+        self.codes, self.mu = codes, mu
+        targets = np.full((min(k, max(1, np.bincount(codes).max() - 1)), len(rows)), -1)
+        for code in np.flatnonzero(np.bincount(codes) > 1):
+            members = np.flatnonzero(codes == code)
+            found, _ = nearest(None, rows[members], k, "euclidean", n_jobs)
+            targets[: found.shape[1], members] = members[found.T]
+        self.exists = targets >= 0
+        self.pairs = np.column_stack([np.nonzero(self.exists)[1], targets[self.exists]])
+
+    def __call__(self, Z: np.ndarray) -> Value:
+        to_targets = squared_gaps(Z, self.pairs)
+        reach = np.full(self.exists.shape, -1e30, Z.dtype)
+        reach[self.exists] = to_targets + 1
+        norms, hits, G = np.einsum("nr,nr->n", Z, Z), np.zeros_like(reach), np.zeros_like(Z)
+        hinge = 0.0
+        for start in range(0, len(Z), _BLOCK_ROWS):
+            rows, later = slice(start, start + _BLOCK_ROWS), slice(start, None)
+            counts = Z[rows] @ Z[later].T
+            hinge += count_impostors(counts, start, norms, self.codes, reach, hits)
+            active = counts > 0
+            if np.count_nonzero(active) > _DENSE_SHARE * counts.size:
+                G[rows] += 2 * (counts.sum(axis=1)[:, None] * Z[rows] - counts @ Z[later])
+                G[later] += 2 * (counts.sum(axis=0)[:, None] * Z[later] - counts.T @ Z[rows])
+            else:
+                cells = np.flatnonzero(active)
+                pairs = start + np.column_stack(np.divmod(cells, counts.shape[1]))
+                add_gap_gradient(G, Z, pairs, counts.ravel()[cells])
+        G *= -self.mu
+        add_gap_gradient(G, Z, self.pairs, 1 - self.mu + self.mu * hits[self.exists])
+        return Value({"pull": (1 - self.mu) * float(to_targets.sum()), "push": self.mu * hinge}, G)
+
+    def of_map(self, rows: np.ndarray, L: np.ndarray) -> Value:
+        terms, G = self(rows @ L.T)
+        return Value(terms, G.T @ rows)
+
+
+class LMNN(_LinearLearner):
+    """Learn a linear map that pulls target neighbours in and pushes impostors a margin beyond.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        r; by default as many as there are features. With fewer, L starts from PCA.
+    mu : float
+        μ in [0, 1]: the weight of the hinge, against 1 − μ for the pull.
+    n_neighbors : int
+        Targets for each sample. A small class uses those that it has.
+    scaling : {"auto", "standard", "none"}
+        Whether to start from standardised features. "auto" does so if that clearly lowers the
+        leave-one-out 1-NN error of the training rows. `components_` applies to the rows as given.
+    max_iter : int
+        The most iterations of L-BFGS.
+    tol : float
+        Stop once five iterations lower the objective by less than this share.
+    warm_start, n_jobs, verbose
+        As in `CDML`. Matrix products use the BLAS library's own threads.
+    random_state : int, RandomState or None
+        Unused: the fit draws nothing.
+
+    Attributes
+    ----------
+    components_, n_iter_, objective_, classes_
+        As in `CDML`.
+
+    Examples
+    --------
+    >>> X, y = [[8, 1, 1], [7, 2, 1], [1, 1, 8], [1, 2, 7]], ["a", "a", "b", "b"]
+    >>> LMNN(n_components=2).fit(X, y).components_.shape
+    (2, 3)
+    """
+
+    label = "LMNN"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        mu: float = 0.5,
+        n_neighbors: int = 3,
+        scaling: str = "auto",
+        max_iter: int = 30,
+        tol: float = 1e-4,
+        warm_start: bool = False,
+        *,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.mu = mu
+        self.n_neighbors = n_neighbors
+        self.scaling = scaling
+        self.max_iter = max_iter
+        self.tol = tol
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _train(self, X: Any, codes: np.ndarray) -> tuple[Iterator[Step], dict[str, Any]]:
+        max_iter = check_integer("max_iter", self.max_iter, 0)
+        tol = check_number("tol", self.tol, 0)
+        return _descend(*_pose(self, X, codes), max_iter, tol), {}
+
+
+def _pose(model: Any, X: np.ndarray, codes: np.ndarray) -> tuple[_MarginLoss, Any, Any, Any]:
+    """Return the loss, the rescaled rows, their units, and the first L for the rows as given."""
+    mu = check_number("mu", model.mu, 0, 1)
+    k = check_integer("n_neighbors", model.n_neighbors, 1)
+    r = model._rank(X.shape[1])
+    start = former_components(model, r, X.shape[1])
+    rows, units = rescale(X, codes, model.scaling, model.n_jobs)
+    loss = _MarginLoss(rows, codes, k, mu, model.n_jobs)
+    if start is None:
+        axes = principal_axes(rows, r)
+        gaps = squared_gaps(rows if r == len(units) else rows @ axes.T, loss.pairs)
+        typical = gaps.mean() if len(gaps) and gaps.mean() > 1e-9 else _START_GAP
+        start = axes * np.sqrt(_START_GAP / typical) / units
+    return loss, rows.astype(np.float32), units, start
+
+
+def _descend(
+    loss: _MarginLoss, rows: Any, units: Any, start: Any, max_iter: int, tol: float
+) -> Iterator[Step]:
+    first = (start * units).astype(np.float32)
+    path = lbfgs(lambda L: loss.of_map(rows, L), first, max_iter, tol)
+    for iteration, (L, value) in enumerate(path):
+        components = L / units if iteration else start
+        yield Step(iteration, value.total, _read_only(components), value.terms)
