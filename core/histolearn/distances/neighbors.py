@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from histolearn.distances.table import Distance, _blocks, _prepare
+from histolearn.distances.table import Distance, _blocks, _check_takes_ground, _prepare
 from histolearn.kernels import tiles
 from histolearn.kernels.pairs import pair_distances
 from histolearn.kernels.ranking import smallest
@@ -15,7 +15,12 @@ _SHORT_LIST = 128  # for more neighbours than this, sorting beats insertion
 
 
 def nearest(
-    queries: Any, gallery: Any, n: int, metric: str = "chi2", n_jobs: int | None = None
+    queries: Any,
+    gallery: Any,
+    n: int,
+    metric: str = "chi2",
+    n_jobs: int | None = None,
+    ground_distance: Any = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rank the gallery's nearest rows for each query. Ties go to the lower row.
 
@@ -31,6 +36,8 @@ def nearest(
         A name in `DISTANCES`.
     n_jobs : int, optional
         Threads; every core by default.
+    ground_distance : array-like, optional
+        As for `pairwise`; by default it comes from the gallery.
 
     Returns
     -------
@@ -45,13 +52,14 @@ def nearest(
     if not isinstance(n, Integral) or n < 1:
         raise ValueError(f"The number of neighbours must be an integer of at least 1, not {n!r}.")
     distance, Y, X = _prepare(gallery, queries, metric, ("gallery", "queries"))
+    _check_takes_ground(metric, ground_distance)
     own = np.arange(len(Y)) if queries is None else None
     available = len(Y) - (queries is None)
     count = min(int(n), available)
     if count == 0:
         return np.empty((len(X), 0), np.intp), np.empty((len(X), 0), X.dtype)
     if metric != "chi2" or count + _SPARE_CANDIDATES > min(available, _SHORT_LIST):
-        return _scan(distance, X, Y, count, own, n_jobs)
+        return _scan(distance, X, Y, count, own, n_jobs, ground_distance)
 
     # Shortlist with the quick, approximate χ², then rank the shortlist exactly.
     found, rough = tiles.search(
@@ -79,10 +87,12 @@ def _scan(
     n: int,
     own: np.ndarray | None,
     n_jobs: int | None,
+    ground_distance: Any = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rank by full rows of distances, leaving out row ``own[i]`` of Y for row i of X."""
     indices, distances = np.empty((len(X), n), np.intp), np.empty((len(X), n), X.dtype)
-    for rows, block in _blocks(distance, X, Y, n_jobs):
+    wanted = n + (own is not None)
+    for rows, block in _blocks(distance, X, Y, n_jobs, False, ground_distance, wanted):
         if own is not None:
             block[np.arange(len(block)), own[rows]] = np.inf
         if n > _SHORT_LIST:

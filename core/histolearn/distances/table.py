@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from histolearn.distances.earth_mover import EarthMover
+from histolearn.distances.ground import ground_for
 from histolearn.distances.histograms import _as_dense, as_histograms
+from histolearn.distances.quadratic_chi import QuadraticChi
 from histolearn.kernels import tiles
 
 _BLOCK_CELLS = 1 << 21
@@ -26,9 +30,11 @@ class Distance:
 
     label: str
     needs_histograms: bool
-    _kind: int
+    _kind: int = -1
     _before: Callable[[np.ndarray], np.ndarray] = np.asarray
     _after: Callable[[np.ndarray], np.ndarray] = np.asarray
+    # Builds a cross-bin distance from the gallery and the ground distance.
+    _cross_bin: Callable[[np.ndarray, np.ndarray], Any] | None = None
 
 
 def _root_of_half(values: np.ndarray) -> np.ndarray:
@@ -41,6 +47,9 @@ DISTANCES: dict[str, Distance] = {
     "l1": Distance("L1", False, tiles.L1),
     "hellinger": Distance("Hellinger", True, tiles.SQUARED_EUCLIDEAN, np.sqrt, _root_of_half),
     "chebyshev": Distance("Chebyshev", False, tiles.CHEBYSHEV),
+    "qcs": Distance("QCS", True, _cross_bin=partial(QuadraticChi, exponent=0.5)),
+    "qcn": Distance("QCN", True, _cross_bin=partial(QuadraticChi, exponent=0.9)),
+    "emd": Distance("EMD", True, _cross_bin=EarthMover),
 }
 
 
@@ -65,10 +74,36 @@ def _prepare(
     return distance, X.astype(dtype, copy=False), Y.astype(dtype, copy=False)
 
 
+def _check_takes_ground(metric: str, ground_distance: Any) -> None:
+    if ground_distance is not None and DISTANCES[metric]._cross_bin is None:
+        takers = ", ".join(name for name, entry in DISTANCES.items() if entry._cross_bin)
+        raise ValueError(f"{metric} takes no ground_distance; drop it, or choose from {takers}.")
+
+
 def _blocks(
-    distance: Distance, X: np.ndarray, Y: np.ndarray, n_jobs: int | None, whole: bool = False
+    distance: Distance,
+    X: np.ndarray,
+    Y: np.ndarray,
+    n_jobs: int | None,
+    whole: bool = False,
+    ground_distance: Any = None,
+    nearest: int | None = None,
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Yield (rows of X, their distances to all of Y), in blocks of bounded size or `whole`."""
+    """Yield (rows of X, their distances to all of Y), in blocks of bounded size or `whole`.
+
+    Given `nearest`, distances beyond that many of the smallest may come back infinite.
+    """
+    if distance._cross_bin is not None:
+        measure = distance._cross_bin(Y, ground_for(Y, ground_distance))
+        size = len(X) if whole else measure.block_rows
+        for start in range(0, len(X), size):
+            rows = slice(start, min(start + size, len(X)))
+            if nearest is not None and nearest < len(Y) and hasattr(measure, "nearest_only"):
+                yield rows, measure.nearest_only(X[rows], nearest)
+            else:
+                yield rows, measure.distances(X[rows], n_jobs)
+        return
+
     scale = 1.0
     if not distance.needs_histograms:
         peak = float(max(X.max(), -X.min(), Y.max(), -Y.min()))
@@ -88,18 +123,28 @@ def _blocks(
         yield rows, block if scale == 1 else block * scale
 
 
-def pairwise(X: Any, Y: Any = None, metric: str = "chi2", n_jobs: int | None = None) -> np.ndarray:
+def pairwise(
+    X: Any,
+    Y: Any = None,
+    metric: str = "chi2",
+    n_jobs: int | None = None,
+    ground_distance: Any = None,
+) -> np.ndarray:
     """Return the distance from every row of X to every row of Y.
 
     Parameters
     ----------
     X, Y : array-like or sparse matrix
-        Samples in rows; Y defaults to X. For "chi2" and "hellinger" they are counts, and each
-        row is scaled to sum to 1. The other distances take the rows as they are.
+        Samples in rows; Y defaults to X. "euclidean", "l1" and "chebyshev" take the rows as
+        they are. For the others they are counts, and each row is scaled to sum to 1.
     metric : str
         A name in `DISTANCES`.
     n_jobs : int, optional
         Threads; every core by default. The result does not depend on it.
+    ground_distance : array-like of shape (n_bins, n_bins), optional
+        The distances between bins, for "qcs", "qcn" and "emd". Its largest value is the
+        threshold: cap it, as in ``np.minimum(ground, 3)``, so that few bins are near each other.
+        By default it is derived from the correlation of the bins over the rows of Y.
 
     Returns
     -------
@@ -112,4 +157,6 @@ def pairwise(X: Any, Y: Any = None, metric: str = "chi2", n_jobs: int | None = N
     array([[0., 1.],
            [1., 0.]])
     """
-    return next(_blocks(*_prepare(X, Y, metric), n_jobs, whole=True))[1]
+    prepared = _prepare(X, Y, metric)
+    _check_takes_ground(metric, ground_distance)
+    return next(_blocks(*prepared, n_jobs, whole=True, ground_distance=ground_distance))[1]

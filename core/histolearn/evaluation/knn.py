@@ -7,9 +7,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from histolearn.distances.ground import ground_for
 from histolearn.distances.histograms import _as_dense
 from histolearn.distances.neighbors import nearest, vote
-from histolearn.distances.table import DISTANCES, _prepare
+from histolearn.distances.table import DISTANCES, _check_takes_ground, _prepare
 from histolearn.learners.checks import check_integer, encode_labels
 
 __all__ = ["MetricKNN", "vote"]
@@ -26,6 +27,8 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
     n_neighbors : int
     n_jobs : int, optional
         Threads for the search; every core by default.
+    ground_distance : array-like of shape (n_bins, n_bins), optional
+        As for `pairwise`; by default it comes from the training rows.
 
     Attributes
     ----------
@@ -41,11 +44,16 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, metric: Any = "chi2", n_neighbors: int = 3, n_jobs: int | None = None
+        self,
+        metric: Any = "chi2",
+        n_neighbors: int = 3,
+        n_jobs: int | None = None,
+        ground_distance: Any = None,
     ) -> None:
         self.metric = metric
         self.n_neighbors = n_neighbors
         self.n_jobs = n_jobs
+        self.ground_distance = ground_distance
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the metric, if it is a learner, and store the rows."""
@@ -56,9 +64,12 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
         else:
             metric = self.metric
             gallery = _prepare(X, None, metric)[1].copy()
+        name = getattr(metric, "distance", metric)
+        _check_takes_ground(name, self.ground_distance)
+        ground = ground_for(gallery, self.ground_distance) if DISTANCES[name]._cross_bin else None
         self.classes_, self._codes = encode_labels(y, len(gallery))
         validate_data(self, X, skip_check_array=True)
-        self.metric_, self._gallery = metric, gallery
+        self.metric_, self._gallery, self._ground = metric, gallery, ground
         return self
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None) -> tuple[np.ndarray, ...]:
@@ -70,7 +81,7 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
             validate_data(self, X, skip_check_array=True, reset=False)
         n = self.n_neighbors if n_neighbors is None else n_neighbors
         name = self.metric_.distance if learned else self.metric_
-        return nearest(queries, self._gallery, n, name, self.n_jobs)[::-1]
+        return nearest(queries, self._gallery, n, name, self.n_jobs, self._ground)[::-1]
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class of each row, as it was given to `fit`."""

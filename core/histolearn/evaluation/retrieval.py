@@ -106,12 +106,15 @@ def mean_average_precision(
             np.fill_diagonal(block[:, rows], -1)  # ranks the query first, where it is dropped
         ranking = np.argsort(block, kind="stable")[:, int(gallery is None) :]
         correct = held[ranking] == asked[rows, None]
-        precision = np.cumsum(correct, axis=1) / np.arange(1, correct.shape[1] + 1)
-        relevant = correct.sum(axis=1)
-        total += float(((precision * correct).sum(axis=1) / np.maximum(relevant, 1)).sum())
-        answerable += int(np.count_nonzero(relevant))
+        total += float(_average_precisions(correct).sum())
+        answerable += int(np.count_nonzero(correct.any(axis=1)))
     _check_answerable(answerable)
     return total / answerable
+
+
+def _average_precisions(correct: np.ndarray) -> np.ndarray:
+    precision = np.cumsum(correct, axis=1) / np.arange(1, correct.shape[1] + 1)
+    return (precision * correct).sum(axis=1) / np.maximum(correct.sum(axis=1), 1)
 
 
 def _check_answerable(count: Any) -> None:

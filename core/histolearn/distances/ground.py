@@ -1,0 +1,55 @@
+"""The distance between bins, which cross-bin distances rest on."""
+
+from typing import Any
+
+import numpy as np
+
+from histolearn.distances.histograms import _as_dense
+
+_NEAR_BINS = 8  # how many others a bin is near to, on average
+
+
+def ground_for(gallery: np.ndarray, given: Any) -> np.ndarray:
+    """Validate the user's ground distance, or derive one from the gallery's histograms."""
+    if given is None:
+        return _from_correlation(gallery)
+    ground, bins = _as_dense(given, "ground_distance").astype(np.float64), gallery.shape[1]
+    if ground.shape != (bins, bins):
+        raise ValueError(
+            f"ground_distance must be {bins} × {bins}, a row and a column for each bin, "
+            f"not shape {ground.shape}."
+        )
+    rounding = 1e-6 * np.abs(ground).max()
+    for fault, wrong in {
+        "has a negative value": ground < -rounding,
+        "is not zero on its diagonal": np.diag(ground.diagonal() > rounding),
+        "is not symmetric": np.abs(ground - ground.T) > rounding,
+    }.items():
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0]
+            raise ValueError(
+                f"ground_distance {fault} (row {row}, column {column}, counting from 0). "
+                "Give the distances between bins, not their similarities."
+            )
+    ground = np.maximum(ground / 2 + ground.T / 2, 0)
+    np.fill_diagonal(ground, 0)
+    if bins > 1 and not ground.any():
+        raise ValueError("ground_distance is all zeros; some bins must be apart.")
+    return ground
+
+
+def _from_correlation(gallery: np.ndarray) -> np.ndarray:
+    """√(1 − correlation), which is a metric, capped so that few bins are near; at most 1."""
+    centred = gallery - gallery.mean(axis=0, dtype=np.float64)
+    lengths = np.linalg.norm(centred, axis=0)
+    # A bin that varies by no more than rounding is correlated with nothing.
+    varies = lengths > 1e-6 * gallery.max(axis=0)
+    centred /= np.where(varies & (lengths > 0), lengths, np.inf)
+    ground = centred.T @ centred
+    np.sqrt(np.maximum(np.subtract(1, ground, out=ground), 0, out=ground), out=ground)
+    np.fill_diagonal(ground, 0)
+    rank = min(len(ground) * (1 + _NEAR_BINS), ground.size - 1)
+    threshold = min(1.0, float(np.partition(ground, rank, axis=None)[rank]))
+    if threshold < 1e-3:  # so many bins move as one that correlation tells nothing
+        return 1 - np.eye(len(ground))
+    return np.minimum(ground / threshold, 1, out=ground)

@@ -1,0 +1,39 @@
+"""Tables as text that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, np.ndarray | list | tuple):
+        value = " ".join(map(str, value))
+    if pd.isna(value):
+        return ""
+    if pd.api.types.is_number(value):
+        return value
+    text = str(value)
+    is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if is_formula else text
+
+
+def table_csv(frame: pd.DataFrame) -> str:
+    """Return a table as CSV, with its index if that has a name.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, in the header
+    too. Numbers stay numbers, and an array in a cell is joined by spaces.
+
+    Examples
+    --------
+    >>> table_csv(pd.DataFrame({"name": ["=1+1"], "gain": [-2]})).splitlines()
+    ['name,gain', "'=1+1,-2"]
+    """
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    out = io.StringIO()
+    rows = frame.columns, *frame.itertuples(index=False, name=None)
+    csv.writer(out).writerows(map(_cell, row) for row in rows)
+    return out.getvalue()
