@@ -1,6 +1,17 @@
 """Distance metric learning for histograms."""
 
 from histolearn.evaluation.knn import MetricKNN
-from histolearn.learners import CDML, GBLMNN, ITML, LMNN, MMC, Chi2LMNN, CollapseWarning
+from histolearn.learners import CDML, CMM, DMKD, GBLMNN, ITML, LMNN, MMC, Chi2LMNN, CollapseWarning
 
-__all__ = ["CDML", "GBLMNN", "ITML", "LMNN", "MMC", "Chi2LMNN", "CollapseWarning", "MetricKNN"]
+__all__ = [
+    "CDML",
+    "CMM",
+    "DMKD",
+    "GBLMNN",
+    "ITML",
+    "LMNN",
+    "MMC",
+    "Chi2LMNN",
+    "CollapseWarning",
+    "MetricKNN",
+]

@@ -5,22 +5,32 @@ from typing import Any
 from histolearn.learners.base import CollapseWarning, Step
 from histolearn.learners.cdml import CDML
 from histolearn.learners.chi2lmnn import Chi2LMNN
+from histolearn.learners.cmm import CMM
+from histolearn.learners.dmkd import DMKD
 from histolearn.learners.gblmnn import GBLMNN
 from histolearn.learners.itml import ITML
+from histolearn.learners.lda import LDA
 from histolearn.learners.lmnn import LMNN
 from histolearn.learners.mmc import MMC
+from histolearn.learners.nca import NCA
 
 LEARNERS: dict[str, Any] = {
     "cdml": CDML,
     "chi2lmnn": Chi2LMNN,
+    "dmkd": DMKD,
     "lmnn": LMNN,
     "gblmnn": GBLMNN,
     "itml": ITML,
     "mmc": MMC,
+    "cmm": CMM,
+    "nca": NCA,
+    "lda": LDA,
 }
 
 __all__ = [
     "CDML",
+    "CMM",
+    "DMKD",
     "GBLMNN",
     "ITML",
     "LEARNERS",

@@ -1,0 +1,58 @@
+"""Regularised linear discriminant analysis, which is also where DMKD starts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from histolearn.learners.base import Step
+from histolearn.learners.dmkd_space import auto_or_number, padded, whiten
+from histolearn.learners.linear import _LinearLearner
+
+
+class LDA(_LinearLearner):
+    """Whiten the covariance within classes, then keep the directions that part the means.
+
+    It has a closed form, so `steps` yields one step.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        r. By default one less than the number of classes, and at most d.
+    ridge : float or "auto"
+        As for `DMKD`.
+    verbose : bool
+        Print the objective.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (r, d)
+    objective_ : float
+        Minus the variance of the projected class means.
+    ridge_ : float
+    classes_ : ndarray
+
+    Examples
+    --------
+    >>> LDA().fit([[0, 1], [1, 3], [5, 1], [6, 2]], [0, 0, 1, 1]).components_.shape
+    (1, 2)
+    """
+
+    label = "LDA"
+
+    def __init__(
+        self, n_components: int | None = None, ridge: float | str = "auto", *, verbose: bool = False
+    ) -> None:
+        self.n_components = n_components
+        self.ridge = ridge
+        self.verbose = verbose
+
+    def _train(self, X: Any, codes: np.ndarray) -> tuple[Iterator[Step], dict[str, Any]]:
+        d = X.shape[1]
+        r = min(int(codes.max()), d) if self.n_components is None else self._rank(d)
+        space = whiten(X, codes, auto_or_number("ridge", self.ridge))
+        W = space.discriminants(r)
+        between = float(space.sizes @ ((space.means @ W) ** 2).sum(axis=1)) / len(X)
+        return iter([Step(0, -between, padded((space.basis @ W).T, r), {})]), {
+            "ridge_": space.ridge
+        }
