@@ -184,7 +184,7 @@ function paintScene(canvas, scene, look) {
   Object.assign(ctx, { font: `${em}px ${font}`, textBaseline: "middle" })
   const heatmap = scene.layers.find((layer) => layer.kind == "image")
   let left = "y_label" in scene ? 3.9 * em : 0.5 * em
-  let right = width - (heatmap ? 4.6 : 1.2) * em
+  let right = width - (heatmap ? 3.4 + 0.45 * brief(heatmap.values[0] || heatmap.values[1]).length : 1.3) * em
   let [top, bottom] = [0.7 * em, height - ("x_label" in scene ? 2.8 : 0.5) * em]
   if (scene.equal) {
     const aspect = Math.abs((scene.x[1] - scene.x[0]) / (scene.y[1] - scene.y[0]))

@@ -42,7 +42,7 @@ def _over_time(progress: Progress, layers: list[Layer], low: float, high: float,
     layers += [rule(style.GREY, x=x, text=text) for x, text in marks(progress.legs)]
     if progress.frame is not None and progress.frame.iteration < last:
         layers.append(rule(style.RED, x=progress.frame.iteration, width=2))
-    y = -round_up(-low) if low < 0 else 0, round_up(high)
+    y = -round_up(-low) if low < 0 else 0, round_up(high) if high > 0 or low >= 0 else 0
     return scene((0, max(1, -(-last // 50)) * 50), y, layers, x_label="iteration", y_label=unit)
 
 
@@ -88,7 +88,7 @@ class ObjectiveCurves(View):
         self.follow(self._draw, "progress")
 
     def __panel__(self) -> pn.Column:
-        title = heading("Objective", "what training optimises")
+        title = heading("Objective", "what training minimises")
         return card("objective", title, self._legend, self._plot)
 
     def _draw(self) -> None:

@@ -18,7 +18,7 @@ class Divergences(View):
         self.follow(self._draw, "frame")
 
     def __panel__(self) -> pn.Column:
-        title = heading("Class divergences", "KL; dark pairs are easily confused")
+        title = heading("Class divergences", "KL; dark pairs look alike")
         return card("divergences", title, self._plot)
 
     def _draw(self) -> None:
