@@ -27,17 +27,18 @@ def _figure(table: pd.DataFrame, x_label: str, y_label: str = "", **options: Any
         min_border_right=14,
         **options,
     )
-    plot.axis.update(
-        axis_label_text_color=_INK,
-        axis_label_text_font_style="normal",
-        axis_label_text_font_size="12px",
-        major_label_text_color=_INK,
-        major_label_text_font_size="12px",
-        axis_line_color=_INK,
-        major_tick_line_alpha=0,
-        minor_tick_line_alpha=0,
-    )
-    plot.grid.update(grid_line_color=_INK, grid_line_alpha=0.2)
+    for axis in plot.axis:
+        axis.update(
+            axis_label_text_color=_INK,
+            axis_label_text_font_style="normal",
+            axis_label_text_font_size="12px",
+            major_label_text_color=_INK,
+            major_label_text_font_size="12px",
+            axis_line_color=_INK,
+            major_tick_line_alpha=0,
+            minor_tick_line_alpha=0,
+        )
+    plot.grid.grid_line_color, plot.grid.grid_line_alpha = _INK, 0.2
     return plot
 
 
