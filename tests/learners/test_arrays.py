@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.datasets import load_wine
+from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from histolearn import MetricKNN
@@ -25,6 +27,16 @@ def quick(learner, **params):
     return learner(**{name: QUICK[name] for name in QUICK if name in accepted} | params)
 
 
+def having(parameter):
+    return [entry for entry in LEARNERS.values() if parameter in entry().get_params()]
+
+
+def assert_descends(learner, steps):
+    assert np.isfinite(steps[-1].components).all() and np.isfinite(steps[-1].objective)
+    if learner in having("max_iter"):
+        assert steps[-1].objective < steps[0].objective
+
+
 @pytest.fixture(params=LEARNERS.values(), ids=LEARNERS)
 def learner(request):
     return request.param
@@ -32,6 +44,11 @@ def learner(request):
 
 @pytest.fixture(params=[entry for entry in LEARNERS.values() if entry.distance == "chi2"])
 def histogram_learner(request):
+    return request.param
+
+
+@pytest.fixture(params=[entry for entry in LEARNERS.values() if entry.distance == "euclidean"])
+def euclidean_learner(request):
     return request.param
 
 
@@ -78,13 +95,46 @@ def test_labels_come_back_as_given(learner, names):
 @pytest.mark.parametrize("size", [1, 3])
 def test_a_small_class_trains(learner, size):
     steps = list(quick(learner).steps(X, np.where(np.arange(len(y)) < size, 9, y)))
-    assert 0 < steps[-1].objective < steps[0].objective
+    assert_descends(learner, steps)
+    assert learner.distance != "chi2" or steps[-1].objective > 0
 
 
 def test_empty_bins_and_duplicates_stay_finite(learner):
     rows = np.vstack([X, X, X]) * (np.arange(X.shape[1]) > 1)
     steps = list(quick(learner).steps(rows, np.concatenate([y, y, y[::-1]])))
-    assert np.isfinite(steps[-1].components).all() and steps[-1].objective < steps[0].objective
+    assert_descends(learner, steps)
+
+
+WIDE, WIDE_LABELS = labelled_counts(12, 30)
+SINGULAR = {
+    "more columns than rows": (WIDE, WIDE_LABELS),
+    "constant columns": (np.where(np.arange(16) < 3, 0.1, X), y),
+    "dependent columns": (np.hstack([X[:, :4], -2 * X[:, :4]]), y),
+    "each class one point": (X[y], y),
+    "each row a class": (X[:4], np.arange(4)),
+    "all rows equal": (np.full((60, 4), 0.1), y),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("case", SINGULAR)
+def test_singular_data_gives_finite_results_at_any_rank(euclidean_learner, case):
+    rows, labels = SINGULAR[case]
+    for r in (1, rows.shape[1]):
+        model = quick(euclidean_learner, n_components=r).fit(rows, labels)
+        assert model.components_.shape == (r, rows.shape[1])
+        assert np.isfinite(model.objective_) and np.isfinite(model.transform(rows + 1)).all()
+
+
+@pytest.mark.parametrize("name", ["dmkd", "lda", "lmnn", "gblmnn", "itml", "mmc"])
+def test_unscaled_wine_gets_under_half_the_euclidean_error(name):
+    rows, labels = load_wine(return_X_y=True)
+    splits = StratifiedShuffleSplit(2, test_size=0.4, random_state=0)
+    plain, learned = (
+        1 - cross_val_score(MetricKNN(metric), rows, labels, cv=splits).mean()
+        for metric in ("euclidean", LEARNERS[name]())
+    )
+    assert learned < plain / 2
 
 
 @pytest.mark.parametrize(
@@ -136,7 +186,10 @@ OUT_OF_RANGE = [
     ("lam", -1, ">= 0"),
     ("margin", -1, ">= 0"),
     ("n_neighbors", 0, ">= 1"),
-    ("solver", "newton", "projected"),
+    ("solver", "newton", "one of"),
+    ("pooling", 1.5, r"\[0, 1\]"),
+    ("ridge", -1, ">=? 0"),
+    ("tol", -1, ">= 0"),
     ("max_iter", 2.5, "integer"),
 ]
 
@@ -163,8 +216,9 @@ def test_memory_stays_far_below_a_full_matrix(learner, n, d):
     assert peak < 9000**2  # a quarter of the larger case's matrix in float32
 
 
+@pytest.mark.parametrize("learner", having("n_jobs"))
 def test_the_model_does_not_depend_on_threads(learner):
-    rows, labels = labelled_counts(300, 270)
+    rows, labels = labelled_counts(300, 270 if learner.distance == "chi2" else 30)
     one, three = (quick(learner, n_jobs=n).fit(rows, labels).transform(rows) for n in (1, 3))
     assert_array_equal(one, three)
 
@@ -175,12 +229,15 @@ def test_transform_gives_both_numbers_of_columns(learner):
 
 
 def test_steps_are_frozen_and_end_where_fit_does(learner):
-    model, seen = quick(learner), []
+    model, seen, keys = quick(learner), [], set()
     for step in model.steps(X, y):
-        assert sum(step.terms.values()) == pytest.approx(step.objective)
+        assert not step.terms or sum(step.terms.values()) == pytest.approx(step.objective)
+        keys.add(tuple(step.terms))
         assert not step.components.flags.writeable and model.n_iter_ == step.iteration
         seen.append((step.iteration, copy.copy(model), model.transform(X)))
-    assert [iteration for iteration, _, _ in seen] == list(range(6))
+    assert [iteration for iteration, _, _ in seen] == list(range(len(seen)))
+    assert len(seen) == 6 if learner.distance == "chi2" else 1 <= len(seen) <= 6
+    assert len(keys) == 1 and len(keys.pop()) <= 3
     for _, snapshot, then in seen:
         assert_array_equal(snapshot.transform(X), then)
     assert_array_equal(quick(learner).fit(X, y).components_, model.components_)
@@ -189,6 +246,18 @@ def test_steps_are_frozen_and_end_where_fit_does(learner):
 def test_a_model_holds_no_training_data(learner):
     small, large = (quick(learner).fit(*labelled_counts(n)) for n in (60, 600))
     assert len(pickle.dumps(large)) < len(pickle.dumps(small)) + 100
+
+
+@pytest.mark.parametrize("learner", having("warm_start"))
+def test_a_warm_start_resumes_the_same_way_twice(learner):
+    model = quick(learner, n_components=4, max_iter=2, warm_start=True).fit(X, y)
+    before = model.transform(X)
+    first, second = (copy.copy(model).fit(X, y).transform(X) for _ in range(2))
+    assert_array_equal(first, second)
+    next(model.steps(X, y))
+    assert_allclose(model.transform(X), before, atol=1e-6 * abs(before).max())
+    with pytest.raises(ValueError, match="warm_start=False"):
+        model.set_params(n_components=5).fit(X, y)
 
 
 @pytest.mark.parametrize("solver", ["projected", "softmax"])

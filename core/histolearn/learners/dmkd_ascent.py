@@ -5,6 +5,7 @@ SciPy's L-BFGS cannot be paused between iterations, which `steps` needs.
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import count
 
 import numpy as np
 
@@ -95,10 +96,10 @@ def ascend(
     value = objective(W)[0]
     iterates = SOLVERS[solver](objective, W)
     tried = False
-    while True:
+    for iteration in count(1):
         W, new_value = next(iterates, (W, value))
         gain, value = new_value - value, new_value
-        if gain > 0:
+        if gain > 0 or iteration == 1:  # scikit-learn expects at least one iteration
             yield W
         if not tried and gain <= max(tol, _SLOW) * abs(value):
             tried, other = True, rival()

@@ -53,6 +53,5 @@ class LDA(_LinearLearner):
         space = whiten(X, codes, auto_or_number("ridge", self.ridge))
         W = space.discriminants(r)
         between = float(space.sizes @ ((space.means @ W) ** 2).sum(axis=1)) / len(X)
-        return iter([Step(0, -between, padded((space.basis @ W).T, r), {})]), {
-            "ridge_": space.ridge
-        }
+        step = Step(0, -between, padded((space.basis @ W).T, r), {})
+        return iter([step]), {"ridge_": space.ridge}
