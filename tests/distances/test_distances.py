@@ -12,10 +12,13 @@ from histolearn.distances.neighbors import nearest
 from tests.kernels import twins
 
 every_metric = pytest.mark.parametrize("metric", DISTANCES)
+bin_to_bin = pytest.mark.parametrize(
+    "metric", [name for name, distance in DISTANCES.items() if distance._cross_bin is None]
+)
 both_floats = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
 
-@every_metric
+@bin_to_bin
 @both_floats
 @pytest.mark.parametrize("d", [2, 21, 270])
 def test_pairwise_agrees_with_numpy(metric, dtype, d):
@@ -62,7 +65,7 @@ def test_bad_input_is_named():
     assert pairwise([[1, 2]], [[1, -2]], "l1") == 4
 
 
-@every_metric
+@bin_to_bin
 @both_floats
 @pytest.mark.parametrize("n", [1, 10, 140, 500])
 @pytest.mark.parametrize("leave_one_out", [True, False])

@@ -19,10 +19,10 @@ _PLOTS = {
     ("Error against time", "lower left is better"): plots.error_against_time,
     ("Correct results", "higher is better"): plots.retrieval_curves,
 }
-_TONES = {"best": "good", "tied for best": "good", "failed": "warning"}
+_TONES = {"best": "good", "within noise": "note", "failed": "warning"}
 _HOW_TO_READ = (
-    "± is the standard deviation over the splits. “Worse” means that a paired test tells the "
-    "method from the lowest error; “tied” means that these splits cannot. More splits can help."
+    "± is the standard deviation over the splits. “Worse”: a paired test tells the method from "
+    "the lowest error. “Within noise”: these splits cannot, and it may be the best; try more."
 )
 
 
@@ -33,6 +33,11 @@ def framed(*parts: Any, **options: Any) -> pn.Column:
     return box
 
 
+def hideable(part: Any, **options: Any) -> pn.Column:
+    """A wrapper that obeys `visible`, which a grid's own `display` would override."""
+    return pn.Column(part, **({"sizing_mode": "stretch_width", "margin": 0} | options))
+
+
 class Results(pn.viewable.Viewer):
     def __init__(self, download: Any) -> None:
         super().__init__()
@@ -40,10 +45,10 @@ class Results(pn.viewable.Viewer):
         self._title, self._legend, self._table = Text(), Text(), Table("Comparison", columns)
         self._panes = [pn.pane.Bokeh(sizing_mode="stretch_width", margin=0) for _ in _PLOTS]
         cards = (framed(heading(*t), pane) for t, pane in zip(_PLOTS, self._panes, strict=True))
-        self._plots = grid(*cards, columns=len(_PLOTS), css_classes=["comparison-plots"])
+        self._plots = hideable(grid(*cards, columns=len(_PLOTS)), css_classes=["comparison-plots"])
         summary = framed(row(self._title, download), self._table, Text(span(_HOW_TO_READ, "aside")))
         self._legend.margin = (0, 12)
-        self.layout = grid(summary, self._legend, self._plots, visible=False)
+        self.layout = hideable(grid(summary, self._legend, self._plots), visible=False)
 
     def __panel__(self) -> pn.Column:
         return self.layout

@@ -10,13 +10,23 @@ from histolearn.evaluation.trials import Trial, Trials
 from histolearn.io.export import table_csv
 from histolearn_app.background import Background
 from histolearn_app.compare.choices import Choices
-from histolearn_app.compare.results import Results, framed
+from histolearn_app.compare.results import Results, framed, hideable
 from histolearn_app.components.text import Text, span
 from histolearn_app.components.widgets import button, grid, row, styled
 from histolearn_app.state import Store
 from histolearn_app.views.base import View, heading
 
 _SPLITS = {f"{count} splits": count for count in (2, 3, 5, 10, 20, 50)}
+_LINK_AS_BUTTON = """
+:host .bk-btn, :host .bk-btn:hover {
+  border: 1px solid color-mix(in srgb, var(--accent) 55%, transparent);
+  border-radius: 6px;
+  background: none !important;
+  color: var(--accent) !important;
+  font: inherit;
+}
+:host .bk-btn a { color: inherit !important; }
+"""
 _INVITATION = (
     span("Which metric suits this data?", "big strong line"),
     span("Tick some methods above, and press Run.", "line"),
@@ -40,7 +50,7 @@ class Compare(View):
         self._caption = self._outcome = ""
 
         self._choices = Choices(self._show_state)
-        self._splits = pn.widgets.Select(options=_SPLITS, value=5, **styled(width=110))
+        self._splits = pn.widgets.Select(options=_SPLITS, value=10, **styled(width=110))
         self._run = button("Run", self.run, "filled", width=84)
         self._cancel = button("Cancel", self.cancel, width=84)
         self._bar = pn.Spacer(height=6, width=180, margin=0)
@@ -48,9 +58,10 @@ class Compare(View):
         self._download = pn.widgets.FileDownload(
             callback=self._csv, filename="comparison.csv", label="Download CSV", **styled()
         )
+        self._download.stylesheets = [*self._download.stylesheets, _LINK_AS_BUTTON]
         self._results = Results(self._download)
         centred = {"text-align": "center", "max-width": "32rem", "margin": "9rem auto"}
-        self._invitation = framed(Text(*_INVITATION, styles=centred))
+        self._invitation = hideable(framed(Text(*_INVITATION, styles=centred)))
         self._watcher: Any = store.param.watch(self._follow_data, ["split", "seed"])
         self._follow_data()
 
@@ -62,7 +73,7 @@ class Compare(View):
         )
         page = grid(methods, self._invitation, self._results, css_classes=["compare"])
         page.styles = {**page.styles, "padding": "12px", "box-sizing": "border-box"}
-        return page
+        return hideable(page)
 
     def run(self) -> None:
         data, seed, methods = self._dataset, self.store.seed, self._choices.ticked

@@ -47,8 +47,8 @@ DISTANCES: dict[str, Distance] = {
     "l1": Distance("L1", False, tiles.L1),
     "hellinger": Distance("Hellinger", True, tiles.SQUARED_EUCLIDEAN, np.sqrt, _root_of_half),
     "chebyshev": Distance("Chebyshev", False, tiles.CHEBYSHEV),
-    "qcs": Distance("QCS", True, _cross_bin=partial(QuadraticChi, exponent=0.5)),
-    "qcn": Distance("QCN", True, _cross_bin=partial(QuadraticChi, exponent=0.9)),
+    "qcs": Distance("QCS", True, _cross_bin=partial(QuadraticChi, square_root=True)),
+    "qcn": Distance("QCN", True, _cross_bin=partial(QuadraticChi, square_root=False)),
     "emd": Distance("EMD", True, _cross_bin=EarthMover),
 }
 

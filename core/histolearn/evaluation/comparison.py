@@ -55,14 +55,14 @@ def compare(
         per cent), `mean_average_precision`, `fit_time` and `search_time` (in seconds), and
         `retrieval` (correct results among the first 1, 2, … 50). `errors` has each split's
         error, `error_std` their spread and `splits` their number. `verdict` is "best",
-        "tied for best", "worse", "undecided" or "failed"; `p_value` is that of the difference
+        "within noise", "worse", "undecided" or "failed"; `p_value` is that of the difference
         from the lowest error, and `note` gives the reason for a failure.
 
     Examples
     --------
     >>> table = compare([[9, 1], [1, 9]] * 10, [0, 1] * 10, ["chi2", "l1"])
     >>> table["verdict"].to_dict()
-    {'χ²': 'tied for best', 'L1': 'tied for best'}
+    {'χ²': 'within noise', 'L1': 'within noise'}
     """
     trials = Trials(
         X,
@@ -120,9 +120,9 @@ def _verdicts(
     for label in errors.keys() - {leader}:
         gaps = errors[label][:shared] - errors[leader][:shared]
         p = min(1.0, (len(errors) - 1) * _p_value(gaps, n_train, n_test))  # Bonferroni
-        verdicts[label] = ("worse" if p < _LEVEL else "tied for best", p)
+        verdicts[label] = ("worse" if p < _LEVEL else "within noise", p)
     alone = all(verdict == "worse" for verdict, _ in verdicts.values())
-    return verdicts | {leader: ("best" if alone else "tied for best", np.nan)}
+    return verdicts | {leader: ("best" if alone else "within noise", np.nan)}
 
 
 def _p_value(gaps: np.ndarray, n_train: int, n_test: int) -> float:

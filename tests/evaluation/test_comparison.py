@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from histolearn import CDML, MetricKNN
+from histolearn.distances.histograms import as_histograms
+from histolearn.evaluation import compare
+from histolearn.evaluation.comparison import _p_value, _verdicts
+from histolearn.evaluation.retrieval import correct_at, mean_average_precision
+from histolearn.evaluation.trials import Trials
+from tests.kernels import twins
+
+X, y = twins.labelled_counts(90, 8)
+
+
+@pytest.mark.parametrize("method", ["euclidean", "qcn", CDML(max_iter=3, random_state=0)], ids=str)
+def test_figures_are_those_of_knn_on_the_scaled_rows(method):
+    result, rows = compare(X, y, [method], 3).iloc[0], as_histograms(X)
+    errors, precisions, curves = [], [], []
+    for train, test in Trials(X, y, "l1", 3).splits:
+        knn = MetricKNN(method).fit(rows[train], y[train])
+        errors.append(100 * (1 - knn.score(rows[test], y[test])))
+        curves.append(correct_at(y[train][knn.kneighbors(rows[test], 50)[1]], y[test]))
+        if isinstance(method, str):
+            sets = rows[test], y[test], rows[train], y[train]
+            precisions.append(mean_average_precision(*sets, method))
+    assert_allclose(result.errors, errors)
+    assert result.error == pytest.approx(np.mean(errors))
+    assert result.error_std == pytest.approx(np.std(errors, ddof=1))
+    assert_allclose(result.retrieval, np.mean(curves, axis=0))
+    if precisions:
+        assert_allclose(result.mean_average_precision, np.mean(precisions))
+
+
+def test_a_failure_gives_its_reason_and_the_rest_go_on():
+    table = compare(X - 20, y, ["chi2", "l1", PCA(2), PCA(99)], 2)
+    assert table["splits"].to_dict() == {"L1": 2, "PCA": 2, "χ²": 0, "PCA (2)": 0}
+    assert table.loc["χ²", "verdict"] == "failed" and "Negative" in table.loc["χ²", "note"]
+
+
+def test_equal_methods_tie_and_a_blind_one_loses():
+    blind = FunctionTransformer(np.zeros_like)
+    table = compare(X, y, {"a": "chi2", "b": "chi2", "blind": blind}, 10)
+    assert_array_equal(table.loc["a", "errors"], table.loc["b", "errors"])
+    assert table["verdict"].tolist() == ["within noise", "within noise", "worse"]
+    assert compare(X, y, ["chi2", blind], 10)["verdict"].tolist() == ["best", "worse"]
+    assert set(compare(X, y, ["chi2", blind], 1)["verdict"]) == {"undecided"}
+
+
+def test_the_p_value_is_the_paired_t_test_with_a_wider_variance():
+    gaps = np.array([1.0, 4, 2, 6, 3])
+    t = stats.ttest_1samp(gaps, 0).statistic / np.sqrt(1 + 5 * 200 / 800)
+    assert _p_value(gaps, 800, 200) == pytest.approx(2 * stats.t.sf(t, 4))
+
+
+def test_a_steady_lead_of_one_row_is_no_win():
+    verdicts = _verdicts({"a": np.zeros(5), "b": np.full(5, 5.0)}, 80, 20)
+    assert {verdict for verdict, _ in verdicts.values()} == {"within noise"}
+
+
+def test_noise_is_seldom_called_a_win():
+    rng = np.random.default_rng(0)
+    halves = [FunctionTransformer(lambda Z, k=k: Z[:, k::2]) for k in (0, 1)]
+    tables = [compare(rng.normal(size=(90, 8)), y, halves, 10) for _ in range(20)]
+    assert sum("best" in set(table["verdict"]) for table in tables) <= 2
+
+
+def test_tiny_classes_and_pipelines_are_accepted():
+    pipeline = make_pipeline(FunctionTransformer(np.sqrt), CDML(max_iter=1))
+    assert compare(X, np.r_[y[:-3], 7, 8, 8], pipeline, 2)["splits"].tolist() == [2]
+
+
+def test_there_is_a_place_to_stop_at_every_iteration():
+    def pauses(n):
+        return list(Trials(X, y, CDML(max_iter=n, tol=0), 1)).count(None)
+
+    assert pauses(9) - pauses(4) == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"methods": ["cosine"]}, "choose from chi2"),
+        ({"methods": []}, "empty"),
+        ({"methods": [CDML]}, "instance"),
+        ({"n_splits": 0}, "n_splits"),
+        ({"test_size": 1}, "test_size"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        compare(X, y, **options)
