@@ -109,7 +109,7 @@ class GBLMNN(_LinearLearner):
         learning_rate: float = 0.01,
         max_depth: int = 4,
         scaling: str = "auto",
-        max_iter: int = 50,
+        max_iter: int = 40,
         tol: float = 1e-4,
         warm_start: bool = False,
         *,

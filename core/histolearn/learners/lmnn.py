@@ -19,7 +19,7 @@ from histolearn.learners.mahalanobis import (
 )
 
 _BLOCK_ROWS = 256
-_DENSE_SHARE = 0.05  # with more active pairs than this, matrix products beat a list
+_DENSE_SHARE = 0.1  # with more active pairs than this, matrix products beat a list
 _START_GAP = 4.0  # the mean squared distance to a target at the start, in margins
 
 
