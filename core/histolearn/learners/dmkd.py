@@ -107,6 +107,8 @@ class DMKD(_LinearLearner):
             start = space.discriminants(r)
         classes = Gaussians(space, pooling)
         iterates = ascend(solver, classes.total, start, lambda: classes.estimate(r), tol)
+        if r >= len(space.pooled):  # every W of full rank has the same objective
+            iterates = iter([start, start])
 
         def steps() -> Iterator[Step]:
             for iteration, W in enumerate(islice(iterates, max_iter + 1)):

@@ -16,6 +16,8 @@ from histolearn.learners.linear import _LinearLearner
 
 # scikit-learn holds several n × n matrices at once.
 _MOST_ROWS = 3000
+# L-BFGS keeps some 25 copies of L.
+_MOST_AXES = 1000
 # At the start. In the rows' own units the soft-max may be saturated or flat, with no gradient.
 _TOTAL_VARIANCE = 10.0
 
@@ -33,7 +35,7 @@ def _expected_error(Z: np.ndarray, codes: np.ndarray) -> float:
 class NCA(_LinearLearner):
     """scikit-learn's NCA, started from the principal axes. `steps` yields its start and end.
 
-    Of more than 3000 rows it trains on a random 3000.
+    Of more than 3000 rows it trains on a random 3000, and it keeps to 1000 principal axes.
 
     Parameters
     ----------
@@ -51,7 +53,7 @@ class NCA(_LinearLearner):
     Attributes
     ----------
     components_ : ndarray of shape (r, d)
-        Rows beyond the rank of the training data are zero.
+        Rows beyond the rank of the training data, or beyond 1000, are zero.
     objective_ : float
         The expected leave-one-out error, from 0 to 1.
     classes_ : ndarray
@@ -88,9 +90,9 @@ class NCA(_LinearLearner):
         if len(X) > _MOST_ROWS:
             kept = np.random.default_rng(self.random_state).permutation(len(X))[:_MOST_ROWS]
             X, codes = X[kept], codes[kept]
-        # The gradient lies in the rows' span, and L-BFGS keeps some 25 copies of L.
+        # The gradient lies in the rows' span.
         rows = centred(X)
-        axes = principal_axes(rows)
+        axes = principal_axes(rows)[:, :_MOST_AXES]
         rows = rows @ axes
         k = axes.shape[1]
         unit = np.sqrt(rows[:, :r].var(axis=0).sum() / _TOTAL_VARIANCE) or 1.0
