@@ -11,8 +11,23 @@ import panel as pn
 import param
 
 from histolearn_app.components.base import asset
+from histolearn_app.components.checkbox import Checkbox
 
 _CSS = asset("widgets.css")
+
+
+class Select(pn.widgets.Select):
+    """Panel's, with disabled options that take effect and that never refuse a value set by code."""
+
+    def _validate_disabled_options(self, *events: Any) -> None:
+        pass
+
+    def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
+        changes = super()._process_param_change(params)
+        if "disabled_options" in changes:  # the browser knows options by their labels
+            pairs = zip(self.labels, self.values, strict=True)
+            changes["disabled_options"] = [name for name, v in pairs if v in self.disabled_options]
+        return changes
 
 
 def styled(**overrides: Any) -> dict[str, Any]:
@@ -28,8 +43,13 @@ def button(label: str, action: Callable[[], Any], kind: str = "outlined", **opti
 def field(setting: param.Parameter, **options: Any) -> Any:
     """The widget that suits a parameter, bound to it."""
     if isinstance(setting, param.Boolean):
-        return pn.widgets.Checkbox.from_param(setting, **styled(**options))
-    kind: Any = pn.widgets.Select if isinstance(setting, param.Selector) else pn.widgets.IntInput
+        owner: Any = setting.owner
+        name = str(setting.name)
+        box = Checkbox(label=setting.label, value=getattr(owner, name), **options)
+        box.param.watch(lambda event: setattr(owner, name, event.new), "value")
+        owner.param.watch(lambda event: setattr(box, "value", event.new), name)
+        return box
+    kind: Any = Select if isinstance(setting, param.Selector) else pn.widgets.IntInput
     size = {} if "width" in options else {"sizing_mode": "stretch_width"}
     return kind.from_param(setting, **styled(description=None, **size, **options))
 

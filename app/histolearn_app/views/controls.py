@@ -77,7 +77,7 @@ class Controls(View):
         size = f"{rows:,} samples, {columns:,} {unit}, {len(split.classes)} classes."
         self._about.spans = [span(f"{split.dataset.description} {size}".strip(), "aside")]
         barred = [name for name, learner in LEARNERS.items() if not split.suits(learner)]
-        self._fields["method"].disabled_options = [n for n in barred if n != self.store.method]
+        self._fields["method"].disabled_options = barred
         names = ", ".join(LEARNERS[name].label for name in barred)
         reason = f"Off, as they need counts and this set has negative values: {names}."
         self._barred.param.update(spans=[span(reason, "aside")], visible=bool(barred))
