@@ -15,7 +15,7 @@ _SHORTEST_TIME = 1e-4  # a log axis has no zero
 
 def _figure(table: pd.DataFrame, x_label: str, y_label: str = "", **options: Any) -> Any:
     plot = figure(
-        height=max(280, 60 + 20 * len(table)),
+        height=max(240, 60 + 20 * len(table)),
         sizing_mode="stretch_width",
         tools="",
         toolbar_location=None,
