@@ -26,7 +26,8 @@ def find_chromium():
 
 def _has_data():
     folder = os.environ.get("HISTOLEARN_DATA")
-    return bool(folder) and (Path(folder).expanduser() / "office-caltech").is_dir()
+    parts = ("office-caltech", "faces", "isolet", "corel", "caltech101", "user-files")
+    return bool(folder) and all((Path(folder).expanduser() / part).is_dir() for part in parts)
 
 
 def skip_unless_ci(reason):
