@@ -16,7 +16,7 @@ def test_run_download_and_cancel(open_page):
     rows = page.get_by_role("table", name="Comparison").locator("tbody tr")
 
     def box(name):
-        return page.locator(f".compare input[type=checkbox]:has(+ span:text-is('{name}'))")
+        return page.get_by_role("checkbox", name=name, exact=True)
 
     for each in page.locator(".compare input[type=checkbox]").all():
         each.uncheck()

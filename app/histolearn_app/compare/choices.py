@@ -13,23 +13,26 @@ from histolearn_app.components.widgets import grid, row, styled
 
 _TICKED_AT_FIRST = ("euclidean", "chi2", "hellinger", "qcs", "cdml", "dmkd", "lda")
 _SLOW = ("emd",)
+_LABEL = "label { font-size: 0.8125rem; opacity: 1; } input:disabled + span { opacity: 0.5; }"
 
 
 class Choices(pn.viewable.Viewer):
     def __init__(self, changed: Callable[[], None]) -> None:
         super().__init__()
+        # Groups of one, since a lone Checkbox's text is neither clickable nor its name.
         self._boxes = {
-            name: pn.widgets.Checkbox(
-                label=label_of(name) + " (slow)" * (name in _SLOW),
-                value=name in _TICKED_AT_FIRST,
+            name: pn.widgets.CheckBoxGroup(
+                options={label_of(name) + " (slow)" * (name in _SLOW): name},
+                value=[name] if name in _TICKED_AT_FIRST else [],
                 **styled(),
             )
             for name in (*DISTANCES, *LEARNERS)
         }
         for box in self._boxes.values():
+            box.stylesheets = [*box.stylesheets, _LABEL]
             box.param.watch(lambda _: changed(), "value")
         self._reason = Text(visible=False)
-        self._ticks_set_aside: dict[str, bool] = {}
+        self._ticks_set_aside: dict[str, list[str]] = {}
 
     def __panel__(self) -> pn.Column:
         return grid(self._line("Fixed", DISTANCES), self._line("Learned", LEARNERS), self._reason)
@@ -48,7 +51,7 @@ class Choices(pn.viewable.Viewer):
                 if not allowed:
                     self._ticks_set_aside[name] = box.value
                 box.param.update(
-                    disabled=not allowed, value=allowed and self._ticks_set_aside[name]
+                    disabled=not allowed, value=self._ticks_set_aside[name] if allowed else []
                 )
         reason = "Histogram methods are off: they need counts, and this data has negative values."
         self._reason.param.update(spans=[span(reason, "note")], visible=not allowed)

@@ -53,7 +53,7 @@ class Results(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         return self.layout
 
-    def show(self, table: pd.DataFrame, methods: list[str], caption: str) -> None:
+    def draw(self, table: pd.DataFrame, methods: list[str], caption: str) -> None:
         looks = {name: (color, shape) for color, shape, name in style.class_looks(methods)}
         measured = table[table["splits"] > 0]
         self._title.spans = [span("Results", "title"), span(caption, "aside")]
@@ -63,8 +63,8 @@ class Results(pn.viewable.Viewer):
         ]
         self.layout.visible, self._plots.visible = True, not measured.empty
         if not measured.empty:
-            for pane, draw in zip(self._panes, _PLOTS.values(), strict=True):
-                pane.object = draw(measured, looks)
+            for pane, plot in zip(self._panes, _PLOTS.values(), strict=True):
+                pane.object = plot(measured, looks)
 
 
 def _duration(seconds: float) -> str:

@@ -125,7 +125,7 @@ class Compare(View):
         table = _summarise(self._trials, self._done)
         with pn.io.hold():
             self._invitation.visible = False
-            self._results.show(table, list(self._trials.methods), self._caption)
+            self._results.draw(table, list(self._trials.methods), self._caption)
             self._show_state()
 
     def _finish(self, error: Exception | None) -> None:
