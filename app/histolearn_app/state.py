@@ -65,7 +65,7 @@ class Store(param.Parameterized):
     pooling = _number(None, 0, 1, "Pooling", "High gives all classes the same spread.")
     ridge = _number(None, 0.001, 10, "Ridge", "High distrusts directions of little variance.")
     gamma = _number(1, 0.01, 100, "Strictness", "High enforces each pair's constraint more.")
-    learning_rate = _number(0.1, 0.001, 1, "Learning rate", "The share of each tree that is added.")
+    learning_rate = _number(0.01, 0.001, 1, "Learning rate", "The share of each tree that is added.")
     max_depth = _count(4, 1, 8, "Tree depth", "Deep trees bend the space more.")
     loss = _choice({"Logistic": "logistic", "Hinge": "hinge"})
     penalty = _choice({"ℓ2,1": "l21", "Frobenius": "frobenius"})

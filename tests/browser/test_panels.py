@@ -56,3 +56,10 @@ def test_amazon_at_full_rank_zooms_to_single_entries(open_page):
     expect(title).not_to_contain_text("largest of")
     driver.page.mouse.dblclick(*driver.position("Heatmap", 400, 400))
     expect(title).to_contain_text("largest of")
+
+
+def test_text_follows_the_theme(open_page):
+    driver = Driver(open_page("theme=dark"))
+    expect(driver.headline).to_have_css("color", "rgb(255, 255, 255)")
+    driver.press("Toggle theme")
+    expect(driver.headline).to_have_css("color", "rgba(0, 0, 0, 0.87)")

@@ -5,6 +5,9 @@ from typing import Any
 
 from panel.custom import JSComponent
 
+# An inherited colour would be that of the theme in which the page was opened.
+_INK = ":host { color: var(--mui-palette-text-primary, var(--jp-ui-font-color1)); }"
+
 
 def asset(name: str) -> str:
     """A script or style sheet of this folder. Inlined, it saves the page a request."""
@@ -14,5 +17,10 @@ def asset(name: str) -> str:
 class Component(JSComponent):
     def __init__(self, **params: Any) -> None:
         # Panel resolves a component's design again at each update, which is a third of its cost.
-        defaults = {"design": None, "margin": 0, "sizing_mode": "stretch_width"}
+        defaults = {
+            "design": None,
+            "stylesheets": [_INK],
+            "margin": 0,
+            "sizing_mode": "stretch_width",
+        }
         super().__init__(**(defaults | params))
