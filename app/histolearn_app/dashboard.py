@@ -28,7 +28,11 @@ class Dashboard(pn.viewable.Viewer):
         )
         self._controls = Controls(store).__panel__()
         self._controls.margin = (10, 14)
-        self._shown = {"train": Board(store).__panel__()}
+        self._shown = {
+            "train": pn.Column(
+                Board(store).__panel__(), sizing_mode="stretch_both", styles={"min-height": "0"}
+            )
+        }
         self._main = pn.Column(self._shown["train"], sizing_mode="stretch_both", margin=0)
         store.param.watch(self._switch, "view")
 

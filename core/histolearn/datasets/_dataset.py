@@ -1,9 +1,18 @@
 """The record that every loader returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A decision about a file, and the alternatives. A tuple as `value` picks several of them."""
+
+    value: Any
+    choices: tuple[Any, ...]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,6 +43,12 @@ class Dataset:
         What the user should know about how the set was read.
     histograms : bool
         Whether the rows are counts, which comparisons scale to sum to 1 for every method.
+    guesses : mapping of str to Guess
+        What `read_dataset` decided, under the name of the argument that overrides it.
+    raw : sequence, optional
+        The images or texts that the rows were made from.
+    feature_step : transformer, optional
+        The fitted step that turns `raw` into X.
 
     Examples
     --------
@@ -54,3 +69,6 @@ class Dataset:
     image_shape: tuple[int, int] | None = None
     notes: tuple[str, ...] = ()
     histograms: bool = True
+    guesses: Mapping[str, Guess] = field(default_factory=dict, repr=False)
+    raw: Sequence[Any] | None = field(default=None, repr=False)
+    feature_step: Any = field(default=None, repr=False)
