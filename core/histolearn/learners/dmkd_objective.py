@@ -64,7 +64,7 @@ class Gaussians:
     def _inverses(self, Y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
         """For each class: Yⱼ with at most r rows, F with (I + YⱼᵀYⱼ)⁻¹ = I − FᵀF, and ln det."""
         for rows in _by_class(Y, self.sizes):
-            thin = np.linalg.qr(rows, mode="r") if len(rows) > rows.shape[1] else rows
+            thin = np.asarray(np.linalg.qr(rows, mode="r")) if len(rows) > rows.shape[1] else rows
             root = np.linalg.cholesky(np.eye(len(thin)) + thin @ thin.T)
             yield thin, np.linalg.solve(root, thin), 2 * float(np.log(root.diagonal()).sum())
 
