@@ -1,6 +1,7 @@
 """Distance metric learning for histograms."""
 
 from histolearn.evaluation.knn import MetricKNN
+from histolearn.io.model import load, save
 from histolearn.learners import CDML, CMM, DMKD, GBLMNN, ITML, LMNN, MMC, Chi2LMNN, CollapseWarning
 
 __all__ = [
@@ -14,4 +15,6 @@ __all__ = [
     "Chi2LMNN",
     "CollapseWarning",
     "MetricKNN",
+    "load",
+    "save",
 ]

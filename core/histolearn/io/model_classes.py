@@ -1,0 +1,28 @@
+"""The only classes that a model file can hold, under names that never change."""
+
+from typing import Any
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import Normalizer
+
+from histolearn.evaluation.knn import MetricKNN
+from histolearn.io.assemble import RowScaler
+from histolearn.learners import LEARNERS
+
+CLASSES: dict[str, Any] = {
+    **LEARNERS,
+    "knn": MetricKNN,
+    "row-scaler": RowScaler,
+    "pipeline": Pipeline,
+    "normalizer": Normalizer,
+    "frozen": FrozenEstimator,
+}
+
+# Of scikit-learn's classes a file holds these parameters only. The others vary with its
+# version, and a Pipeline's `memory` names a folder to unpickle from.
+BORROWED_PARAMETERS: dict[Any, tuple[str, ...]] = {
+    Pipeline: ("steps",),
+    Normalizer: ("norm",),
+    FrozenEstimator: ("estimator",),
+}
