@@ -1,0 +1,104 @@
+"""The record of what a reader decides, and the checks that end every reading."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from histolearn.datasets._dataset import Dataset, Guess
+from histolearn.io.errors import ChoiceError, LimitError
+
+_WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,14})([.,]0+)?|-?\d\.\d+e\+\d\d")
+
+
+class Decisions:
+    """The guesses and notes about one file."""
+
+    def __init__(self, path: Path) -> None:
+        self.name = path.name
+        self.guesses: dict[str, Guess] = {}
+        self.notes: list[str] = []
+
+    def pick(
+        self, option: str, given: Any, choices: Iterable[Any], guess: Any = None, doubt: str = ""
+    ) -> Any:
+        """Record and return the caller's choice, or else the guess; with neither, ask."""
+        choices = tuple(choices)
+        if given is not None:
+            guess = self.match(option, given, choices)
+        elif guess is None:
+            raise ChoiceError(f"{self.name}: {doubt}", option, choices)
+        self.guesses[option] = Guess(guess, choices)
+        return guess
+
+    def match(self, option: str, given: Any, choices: Sequence[Any]) -> Any:
+        """Find `given` among the choices, in another letter case if need be."""
+        if given in choices:
+            return choices[choices.index(given)]
+        alike = [c for c in choices if str(c).casefold() == str(given).strip().casefold()]
+        if len(alike) != 1:
+            raise ChoiceError(f"{self.name}: {option} cannot be {given!r}.", option, choices)
+        return alike[0]
+
+    def error(self, message: str) -> ValueError:
+        """Make an error that names the file."""
+        return ValueError(f"{self.name}: {message}")
+
+    @contextmanager
+    def parsing(self, kind: str) -> Iterator[None]:
+        """Turn the many errors that a library raises on a damaged file into one."""
+        try:
+            yield
+        except (LimitError, ChoiceError, MemoryError):
+            raise
+        except Exception as error:
+            raise self.error(
+                f"this is not a whole {kind} file. It is cut off or damaged, or has the wrong "
+                "extension. Save or copy it again."
+            ) from error
+
+    def dataset(self, X: Any, y: np.ndarray, **fields: Any) -> Dataset:
+        """Check the samples and wrap them up."""
+        if 0 in X.shape:
+            raise self.error("there are no samples. Each needs a row of numbers and a label.")
+        values = X.data if sparse.issparse(X) else X
+        if not np.isfinite(values).all():
+            cells = sparse.coo_matrix(X)
+            first = np.argmin(np.isfinite(cells.data))
+            raise self.error(
+                f"row {cells.row[first] + 1}, column {cells.col[first] + 1} is missing or "
+                "infinite. Fill it in or remove the row."
+            )
+        histograms = bool(values.size == 0 or values.min() >= 0)
+        if not histograms:
+            self.notes.append("Some values are negative, so the rows are not histograms.")
+        n_classes = len(pd.unique(y))
+        return Dataset(
+            X=X,
+            y=y,
+            name=self.name,
+            description=f"{X.shape[0]:,} samples of {X.shape[1]:,} bins in {n_classes:,} classes.",
+            notes=tuple(self.notes),
+            guesses=self.guesses,
+            histograms=histograms,
+            **fields,
+        )
+
+
+def tidy_labels(values: Any) -> np.ndarray:
+    """Return integers if nothing is lost by it, or else trimmed text; a missing label is ''."""
+    codes, distinct = pd.factorize(np.asarray(values, dtype=object))
+    texts = [
+        " ".join((v.decode(errors="replace") if isinstance(v, bytes) else str(v)).split())
+        for v in distinct
+    ]
+    if (codes >= 0).all() and all(_WHOLE.fullmatch(text) for text in texts):
+        numbers = np.array([float(text.replace(",", ".")) for text in texts])
+        if (numbers % 1 == 0).all() and (abs(numbers) < 2**53).all():
+            return numbers.astype(np.int64)[codes]
+    return np.array([*texts, ""])[codes]

@@ -1,0 +1,200 @@
+"""Read CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from histolearn.datasets._dataset import Dataset
+from histolearn.io import limits
+from histolearn.io.cells import HEAD_ROWS, column_names, find_start, looks_numeric
+from histolearn.io.decisions import Decisions
+from histolearn.io.encoding import read_utf8
+from histolearn.io.table import read_table
+
+# In order of preference: a comma or a space is the likeliest to be part of a cell.
+SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
+_HEAD_CELLS = 50_000
+_CHUNK_CELLS = 2_000_000
+
+
+def read_delimited(
+    path: Path,
+    *,
+    label: str | int | None = None,
+    columns: Sequence[str] | str | None = None,
+    text: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read a text table with a sample in each row."""
+    log = Decisions(path)
+    data = read_utf8(path, log, encoding)
+    mark = find_separator(data, log, separator)
+    head = _head(data, mark)
+    if not head:
+        raise log.error("the file is empty.")
+    start, titles = find_start([row for _, row in head], log, header, skip)
+    if start == len(head):
+        raise log.error("there are no samples below the header. Is the file cut off?")
+    first_line, rows = head[start][0], [row for _, row in head[start:]]
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    if titles is not None and len(titles) == width - 1 and all(row[-1] for row in rows):
+        if len({row[0] for row in rows}) < len(rows):
+            raise log.error(f"line {first_line} has {width} cells, but the header has one less.")
+        titles = ["", *titles]  # R writes no heading above its row names.
+    width = max(width, len(titles or ()))
+    limits.CELLS.check((data.count(b"\n") - first_line + 1) * width, log.name)
+    decimal = find_decimal(rows, mark, log, decimal)
+    names = column_names(titles, width)
+    needed = max(i + 1 for i, title in enumerate(titles) if title) if titles else width
+
+    def check_widths(last_line: float = float("inf")) -> None:
+        for line, row in records(data, mark):
+            if line > last_line:
+                return
+            if line >= first_line and (len(row) < needed or any(row[needed:])):
+                count = len(row) if len(row) < needed else len(row) - _trailing_blanks(row)
+                column = f"column {names[count]!r} is missing" if count < needed else "too many"
+                raise log.error(
+                    f"line {line} has {count} cells instead of {needed}: {column}. "
+                    "Mend or remove the line."
+                )
+
+    def where(index: int) -> str:
+        below = (line for line, _ in records(data, mark, blank=True) if line >= first_line)
+        return f"line {next(islice(below, index, None))}"
+
+    check_widths(head[-1][0])
+    stream = io.BytesIO(data)
+    for _ in range(first_line - 1):
+        stream.readline()
+    try:
+        frame = _parse(stream, mark, decimal, width, rows, _position(label, names))
+    except pd.errors.ParserError:
+        check_widths()
+        raise log.error("a quotation mark is never closed. Is the file cut off?") from None
+    suspects = frame[frame[needed - 1].isna() | frame.iloc[:, needed:].notna().any(axis=1)]
+    if suspects.notna().any(axis=None):
+        check_widths()
+    frame = frame.iloc[:, :width].set_axis(names, axis=1)
+    return read_table(frame, log, where, label=label, columns=columns, text=text, decimal=decimal)
+
+
+def records(data: bytes, mark: str, blank: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line on which each row starts, and its trimmed cells."""
+    # The csv module refuses long cells, and its limit is shared by the whole process.
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
+    lines = (line.decode() for line in io.BytesIO(data))
+    if mark == " ":
+        lines = (line.strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=mark, skipinitialspace=True)
+    line = 1
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if blank or any(cells):
+            yield line, cells
+        line = reader.line_num + 1
+
+
+def find_separator(data: bytes, log: Decisions, given: str | None) -> str:
+    """Pick the mark that splits the most rows into the same number of cells."""
+
+    def regularity(name: str) -> float:
+        widths = [len(row) for _, row in _head(data, SEPARATORS[name], 30)]
+        counts = Counter(width for width in widths if width > 1)
+        share = max(counts.values(), default=0) / max(len(widths), 1)
+        return share / 3 if name == "space" else share
+
+    given = {"\t": "tab", " ": "space"}.get(given or "", given)
+    return SEPARATORS[log.pick("separator", given, SEPARATORS, max(SEPARATORS, key=regularity))]
+
+
+def find_decimal(
+    rows: Sequence[Sequence[str]], mark: str, log: Decisions, given: str | None
+) -> str | None:
+    """Pick the decimal mark, or return None if no number shows it."""
+    marked = [c for row in rows for c in row if ("," in c or "." in c) and looks_numeric(c)]
+    votes: Counter[str] = Counter()
+    unclear = []
+    for cell in marked:
+        last = max(".,", key=cell.rfind)
+        if cell.count(last) > 1:
+            if re.fullmatch(r"[+-]?\d{1,3}([.,]\d{3})+", cell):
+                votes["," if last == "." else "."] += 1
+        elif re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell) and (last == "," or mark == ";"):
+            unclear.append(cell)
+        else:
+            votes[last] += 1
+    guess = votes.most_common(1)[0][0] if votes else None if unclear else "."
+    doubt = f"the mark in {unclear[0]!r} may set off decimals or thousands." if unclear else ""
+    decimal = log.pick("decimal", given, (".", ","), guess, doubt)
+    if decimal == ",":
+        log.notes.append("The decimal mark is a comma.")
+    return decimal if given or votes else None
+
+
+def _head(data: bytes, mark: str, most: int = HEAD_ROWS) -> list[tuple[int, list[str]]]:
+    head, cells = [], 0
+    for line, row in islice(records(data, mark), most):
+        head.append((line, row))
+        cells += len(row)
+        if cells > _HEAD_CELLS and len(head) >= 20:
+            break
+    return head
+
+
+def _trailing_blanks(row: list[str]) -> int:
+    return next(i for i, cell in enumerate(reversed(row)) if cell)
+
+
+def _position(label: str | int | None, names: list[str]) -> set[int]:
+    """Find the columns that are named as the label, whose spelling must be kept."""
+    if isinstance(label, int):
+        return {label % len(names)}
+    wanted = {str(label).casefold(), "label", "class"}
+    return {i for i, name in enumerate(names) if name.casefold() in wanted}
+
+
+def _parse(
+    stream: io.BytesIO,
+    mark: str,
+    decimal: str | None,
+    width: int,
+    rows: list[list[str]],
+    verbatim: set[int],
+) -> pd.DataFrame:
+    verbatim = verbatim | {
+        i
+        for row in rows
+        for i, cell in enumerate(row)
+        if cell and (not looks_numeric(cell) or (cell[0] == "0" and cell[1:2].isdigit()))
+    }
+    width = max(width, *map(len, rows))
+    chunks = pd.read_csv(
+        stream,
+        sep=r"\s+" if mark == " " else mark,
+        decimal=decimal or ".",
+        header=None,
+        names=range(width),
+        dtype=dict.fromkeys(verbatim, object),
+        keep_default_na=False,
+        na_values=[""],
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        low_memory=False,
+        chunksize=max(2000, _CHUNK_CELLS // width),
+    )
+    frame = pd.concat(chunks)
+    # pandas takes the surplus cells of an overlong first row in a chunk for an index.
+    if not frame.index.equals(pd.RangeIndex(len(frame))):
+        raise pd.errors.ParserError
+    return frame

@@ -1,0 +1,40 @@
+"""What a reader raises, beyond a plain ValueError."""
+
+from collections.abc import Iterable
+from typing import Any
+
+
+class ChoiceError(ValueError):
+    """A file can be read in several ways, and the caller must pick one.
+
+    Attributes
+    ----------
+    option : str
+        The keyword of `read_dataset` that settles it.
+    choices : tuple
+        The values that the keyword may take.
+
+    Examples
+    --------
+    >>> print(ChoiceError("Two columns could be the label.", "label", ["site", "kind"]))
+    Two columns could be the label. Set label to one of: 'site', 'kind'.
+    """
+
+    def __init__(self, message: str, option: str, choices: Iterable[Any]) -> None:
+        self.option = option
+        self.choices = tuple(choices)
+        super().__init__(message, option, self.choices)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} Set {self.option} to one of: {listing(self.choices)}."
+
+
+class LimitError(ValueError):
+    """A file is larger than a limit allows."""
+
+
+def listing(items: Iterable[Any], most: int = 12) -> str:
+    """Quote the first few items, and count the rest."""
+    items = list(items)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(repr(item) for item in items[:most]) + rest

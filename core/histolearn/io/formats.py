@@ -1,0 +1,105 @@
+"""The table of formats, and the function that picks from it."""
+
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from histolearn.datasets._dataset import Dataset
+from histolearn.io import limits
+from histolearn.io.delimited import read_delimited
+from histolearn.io.errors import listing
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of file: its name, its extensions, the layout expected, and its reader."""
+
+    label: str
+    suffixes: tuple[str, ...]
+    hint: str
+    read: Callable[..., Dataset]
+
+
+def _read_images(path: Path, *, features: Any = None, progress: Any = None) -> Dataset:
+    options = {"features": features, "progress": progress}
+    read = import_module("histolearn.io.images").read_images
+    return read(path, **{name: value for name, value in options.items() if value is not None})
+
+
+IMAGES = Format("Images", (".zip",), "A folder or zip with a sub-folder per class.", _read_images)
+FORMATS = (
+    Format(
+        "CSV",
+        (".csv", ".tsv", ".tab", ".txt", ".data"),
+        "A row per sample: a label column, and a column per bin or one column of text.",
+        read_delimited,
+    ),
+    IMAGES,
+)
+
+
+def read_dataset(
+    path: str | os.PathLike[str], label: str | int | None = None, **overrides: Any
+) -> Dataset:
+    """Read labelled samples from a table, an array file, or a folder or zip of images.
+
+    Parameters
+    ----------
+    path : path-like
+        The file or folder. The extension gives the format.
+    label : str or int, optional
+        The column (by name, or by position from 0) or variable that holds the classes.
+    **overrides
+        A value for any of the result's ``guesses``, such as ``columns`` or ``sheet``.
+        ``progress`` is always accepted, and is called while images are read.
+
+    Returns
+    -------
+    Dataset
+        Its ``notes`` say what was decided and left out. X is sparse if the file is, or is text.
+
+    Raises
+    ------
+    ChoiceError
+        If the file can be read in several ways.
+    ValueError
+        If the file is missing, damaged or too large, or a keyword does not apply to it.
+
+    Examples
+    --------
+    >>> read_dataset("assets/sample-counts.csv").guesses["label"].value
+    'habitat'
+    """
+    path = Path(path).expanduser()
+    try:
+        reader = _format_of(path).read
+        known = inspect.signature(reader).parameters
+        options = {"label": label, **overrides}
+        for name, value in options.items():
+            if name not in known and name != "progress" and (name, value) != ("label", None):
+                raise ValueError(
+                    f"{path.name}: the option {name!r} does not apply. "
+                    f"This format takes {listing(n for n in known if n != 'path')}."
+                )
+        return reader(path, **{name: value for name, value in options.items() if name in known})
+    except OSError as error:
+        cause = error.strerror or "it is damaged"
+        raise ValueError(f"{path.name} cannot be read: {cause}. Check the file's path.") from error
+
+
+def _format_of(path: Path) -> Format:
+    if path.is_dir():
+        return IMAGES
+    size = path.stat().st_size
+    if size == 0:
+        raise ValueError(f"{path.name}: the file is empty. Save or copy it again.")
+    limits.BYTES.check(size, path.name)
+    for entry in FORMATS:
+        if path.suffix.lower() in entry.suffixes:
+            return entry
+    suffixes = ", ".join(suffix for entry in FORMATS for suffix in entry.suffixes)
+    raise ValueError(f"{path.name}: the extension is not known. Use one of {suffixes}.")
