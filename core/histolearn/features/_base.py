@@ -1,0 +1,100 @@
+"""What the image transformers share."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from PIL import Image
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
+
+from histolearn.features._pixels import as_pixels
+
+Progress = Callable[[int, int, str], object]
+
+
+class ImageFeatures(TransformerMixin, BaseEstimator):
+    """Images in, a float32 histogram for each out. No row depends on the other images."""
+
+    label: ClassVar[str]
+    learned: ClassVar[bool] = False
+    verbose: bool | None
+    training_rows_: np.ndarray  # set by whoever fits the step on rows of a Dataset
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the codebook, if there is one, from a sequence of images."""
+        self._learn(_as_sequence(X), None)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return a histogram for each image: a uint8 array, a PIL image or a path."""
+        return self._histograms(_as_sequence(X), None)
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, then transform the same images."""
+        images = _as_sequence(X)
+        return self.fit(images).transform(images)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the name of each bin."""
+        check_is_fitted(self)
+        return np.array(self._names(), dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = self.learned
+        tags.input_tags.three_d_array = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _learn(self, images: Sequence[Any], progress: Progress | None) -> None:
+        self._names()  # checks the parameters
+
+    def _histograms(self, images: Sequence[Any], progress: Progress | None) -> np.ndarray:
+        rows = np.empty((len(images), len(self.get_feature_names_out())), dtype=np.float32)
+        for row, pixels in enumerate(self._each(images, "Computing histograms", progress)):
+            rows[row] = self._histogram(pixels)
+        return rows
+
+    def _each(
+        self, images: Sequence[Any], what: str, progress: Progress | None
+    ) -> Iterator[np.ndarray]:
+        verbose = False if progress else self.verbose
+        return map(as_pixels, tracked(images, what, progress, verbose))
+
+    def _names(self) -> list[str]:
+        raise NotImplementedError
+
+    def _histogram(self, pixels: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+def tracked(
+    items: Sequence[Any], what: str, progress: Progress | None, verbose: bool | None
+) -> Iterator[Any]:
+    """Iterate under a bar (None: only on a terminal), reporting about every hundredth."""
+    total, hidden = len(items), None if verbose is None else not verbose
+    every = max(1, total // 100)
+    with tqdm(items, desc=what, unit="image", disable=hidden, leave=bool(verbose)) as bar:
+        for done, item in enumerate(bar):
+            if progress and done % every == 0:
+                progress(done, total, what)
+            yield item
+    if progress:
+        progress(total, total, what)
+
+
+def _as_sequence(images: Any) -> Sequence[Any]:
+    # A lone RGB array would otherwise pass for a stack of grey images three pixels wide.
+    lone_array = isinstance(images, np.ndarray) and (
+        images.dtype == np.uint8
+        and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
+    )
+    if lone_array or isinstance(images, str | os.PathLike | Image.Image):
+        raise ValueError("Give a sequence of images; for a single one, write [image].")
+    images = images if isinstance(images, Sequence) else list(images)
+    if not len(images):
+        raise ValueError("There are no images; give at least one.")
+    return images

@@ -1,0 +1,56 @@
+"""Keep held-out rows out of a learned feature step."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.base import clone
+
+from histolearn.datasets import Dataset
+
+
+def refit(dataset: Dataset, train_rows: ArrayLike) -> Dataset:
+    """Learn a set's codebook or vocabulary from some rows alone, and recompute every row.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        It is left as it is.
+    train_rows : array-like of int
+        The numbers of the rows to learn from, in any order.
+
+    Returns
+    -------
+    Dataset
+        `dataset` itself, if it has no learned step or the step was fitted on these rows.
+
+    Examples
+    --------
+    >>> data = Dataset(X=np.eye(2), y=np.array(["oak", "ash"]))
+    >>> refit(data, [0]) is data
+    True
+    """
+    step, raw = dataset.feature_step, dataset.raw
+    if step is None or raw is None or not getattr(step, "learned", True):
+        return dataset
+    rows = np.unique(np.asarray(train_rows))
+    if rows.dtype.kind not in "iu" or not len(rows) or rows[0] < 0 or rows[-1] >= len(raw):
+        raise ValueError(f"train_rows must hold some row numbers from 0 to {len(raw) - 1}.")
+    if np.array_equal(getattr(step, "training_rows_", ()), rows):
+        return dataset
+    step = clone(step).fit([raw[row] for row in rows])
+    step.training_rows_ = rows
+    X = step.transform(raw)
+    X = X.toarray() if issparse(X) else np.asarray(X)
+    return replace(dataset, X=X.astype(dataset.X.dtype, copy=False), **step_fields(step))
+
+
+def step_fields(step: Any) -> dict[str, Any]:
+    """The fields of a `Dataset` that follow from its fitted step."""
+    return {
+        "feature_step": step,
+        "feature_names": tuple(map(str, step.get_feature_names_out())),
+        "bin_pictures": step._bin_pictures() if hasattr(step, "_bin_pictures") else None,
+    }
