@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
 from typing import Any, Generic, TypeVar
 
 import panel as pn
@@ -11,6 +12,7 @@ import panel as pn
 Item = TypeVar("Item")
 # Items that arrive within this many seconds are delivered together, and drawn once.
 _GATHER = 0.4
+_current = threading.local()
 
 
 def _scheduler() -> Callable[[Callable[[], None]], Any]:
@@ -41,12 +43,21 @@ class Background(Generic[Item]):
         )
         self.thread.start()
 
+    @staticmethod
+    def report(item: Any) -> None:
+        """Deliver an item from a callback deep inside the generator; stop there if cancelled."""
+        job = _current.job
+        if job._cancelled.is_set():
+            raise CancelledError
+        job._arrived.append(item)
+        job._request_delivery()
+
     def cancel(self) -> None:
         """Stop at the generator's next yield, without waiting for it."""
         self._cancelled.set()
 
     def _work(self, items: Iterable[Item | None]) -> None:
-        failure = None
+        failure, _current.job = None, self
         try:
             for item in items:
                 if self._cancelled.is_set():

@@ -11,9 +11,14 @@ from histolearn_app.components.widgets import styled
 from histolearn_app.session import Session
 from histolearn_app.state import Store
 from histolearn_app.views.controls import Controls
+from histolearn_app.views.notice import Notice
 
 # Imported and built on the first visit, which keeps the first page quick.
-_OTHER_VIEWS = {"compare": ("histolearn_app.compare.view", "Compare")}
+_OTHER_VIEWS = {
+    "compare": ("histolearn_app.compare.view", "Compare"),
+    "data": ("histolearn_app.own_data.view", "OwnData"),
+    "export": ("histolearn_app.export.view", "Export"),
+}
 
 
 class Dashboard(pn.viewable.Viewer):
@@ -33,7 +38,10 @@ class Dashboard(pn.viewable.Viewer):
                 Board(store).__panel__(), sizing_mode="stretch_both", styles={"min-height": "0"}
             )
         }
-        self._main = pn.Column(self._shown["train"], sizing_mode="stretch_both", margin=0)
+        self._main = pn.Column(
+            Notice(store).__panel__(), self._shown["train"], sizing_mode="stretch_both", margin=0
+        )
+        self._views: dict[str, Any] = {}
         store.param.watch(self._switch, "view")
 
     def _switch(self, _: Any) -> None:
@@ -43,9 +51,12 @@ class Dashboard(pn.viewable.Viewer):
             view = getattr(import_module(module), kind)(self._store)
             self._session.on_stop(view.close)
             self._shown[name] = view.__panel__()
+            self._views[name] = view
             self._main.append(self._shown[name])
         for other, panel in self._shown.items():
             panel.visible = other == name
+        for other, view in self._views.items():
+            view.active = other == name
 
     def __panel__(self) -> pn.Column:
         self._controls.styles = {**self._controls.styles, "flex": "0 0 14rem"}

@@ -8,10 +8,11 @@ import numpy as np
 import panel as pn
 
 from histolearn.datasets import Dataset
-from histolearn.distances.histograms import _as_dense
-from histolearn.evaluation.monitor import holdout_rows
+from histolearn.distances.histograms import _as_finite
 from histolearn_app.dashboard import Dashboard
+from histolearn_app.export.snippet import ARRAYS
 from histolearn_app.session import Session
+from histolearn_app.training.split import check_trainable
 
 
 def open_dashboard(X: Any, y: Any) -> Dashboard:
@@ -44,11 +45,10 @@ def _as_dataset(X: Any, y: Any) -> Dataset:
     """Check now: an error belongs under the cell, not in a thread."""
     if X is None or y is None:
         raise ValueError("Give both X and y, as in explore(X, y), or neither.")
-    rows, labels = _as_dense(X).copy(), np.asarray(y).ravel()
+    rows, labels = _as_finite(X).copy(), np.asarray(y).ravel()
     if rows.shape[0] != len(labels):
         raise ValueError(f"X has {rows.shape[0]} rows, but y has {len(labels)} labels.")
-    if len(np.unique(labels)) < 2:
-        raise ValueError("y holds one class only. A metric needs at least two to tell apart.")
-    holdout_rows(labels)
     names = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
-    return Dataset(X=rows, y=labels.copy(), name="X, y", feature_names=names)
+    dataset = Dataset(X=rows, y=labels.copy(), name=ARRAYS, feature_names=names)
+    check_trainable(dataset)
+    return dataset

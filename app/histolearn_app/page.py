@@ -8,6 +8,7 @@ from panel.util import edit_readonly
 from threadpoolctl import threadpool_limits
 from tornado.websocket import WebSocketClosedError
 
+from histolearn.datasets import Dataset
 from histolearn_app import style
 from histolearn_app.dashboard import Dashboard
 
@@ -24,10 +25,10 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
-def create_page() -> pmui.Page:
+def create_page(dataset: Dataset | None = None) -> pmui.Page:
     """Build the page of one browser tab."""
     _prepare_process()
-    dashboard = Dashboard()
+    dashboard = Dashboard(dataset)
     dashboard._tabs.param.update(
         css_classes=["tabs", "on-bar"], align="center", margin=(0, 0, 0, 116)
     )

@@ -17,7 +17,7 @@ class Session:
         self._started = False
         self._closers: list[Callable[[], None]] = []
         watch = store.param.watch
-        watch(self._retrain, ["dataset", "own_data", "method", "seed", *LEARNER_SETTINGS])
+        watch(self._retrain, ["dataset", "own_data", "opened", "method", "seed", *LEARNER_SETTINGS])
         watch(lambda _: self._trainer.play(store.playing), "playing")
         watch(lambda _: self._trainer.pace(store.speed), "speed")
         watch(self._transport, ["play", "step", "reset"])
@@ -55,6 +55,11 @@ class Session:
             shown = {"split": frame.split, "frame": frame}
             changed = {k: v for k, v in shown.items() if getattr(self.store, k) is not v}
             self.store.param.update(**changed, progress=progress)
+            if "split" in changed and frame.split.subsampled:
+                self.store.notice = (
+                    f"To stay live, this view uses {len(frame.split.rows):,} of the "
+                    f"{len(frame.split.dataset.y):,} rows, drawn by class. Export fits on all."
+                )
         return True
 
     def _retrain(self, *_: Any) -> None:

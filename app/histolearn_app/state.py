@@ -7,7 +7,7 @@ import param
 
 from histolearn.datasets import DATASETS, DEFAULT_DATASET, Dataset
 from histolearn.learners import LEARNERS
-from histolearn_app.training.recipe import Recipe
+from histolearn_app.training.recipe import RESTARTING, Recipe
 
 OWN_DATA = "own"
 # The learners' numeric settings, in the order of their sliders.
@@ -47,7 +47,7 @@ class Store(param.Parameterized):
     Learner settings bear the learners' names. None leaves the value to the learner.
     """
 
-    view = _choice({"Train": "train", "Compare": "compare"})
+    view = _choice({"Train": "train", "Compare": "compare", "Data": "data", "Export": "export"})
     dataset = _choice(
         {entry.label: name for name, entry in DATASETS.items()},
         default=DEFAULT_DATASET,
@@ -65,7 +65,9 @@ class Store(param.Parameterized):
     pooling = _number(None, 0, 1, "Pooling", "High gives all classes the same spread.")
     ridge = _number(None, 0.001, 10, "Ridge", "High distrusts directions of little variance.")
     gamma = _number(1, 0.01, 100, "Strictness", "High enforces each pair's constraint more.")
-    learning_rate = _number(0.01, 0.001, 1, "Learning rate", "The share of each tree that is added.")
+    learning_rate = _number(
+        0.01, 0.001, 1, "Learning rate", "The share of each tree that is added."
+    )
     max_depth = _count(4, 1, 8, "Tree depth", "Deep trees bend the space more.")
     loss = _choice({"Logistic": "logistic", "Hinge": "hinge"})
     penalty = _choice({"ℓ2,1": "l21", "Frobenius": "frobenius"})
@@ -84,6 +86,9 @@ class Store(param.Parameterized):
     seek = param.Integer(0, doc="The iteration that the timeline was last dragged to.")
 
     own_data = param.ClassSelector(class_=Dataset)
+    opened = param.Parameter(doc="A saved learner from which the run starts.")
+    outside_query = param.Parameter(doc="A dropped query, which takes the place of `query`.")
+    notice = param.String(doc="Something that the user should know, until it is dismissed.")
     # Written by the session alone. Frame and split outlive a run that is being replaced or
     # has failed, so that the panels are never blanked.
     progress = param.Parameter()
@@ -95,6 +100,8 @@ class Store(param.Parameterized):
         self._defaults = self.learner().get_params()
         # First in line, so that no other watcher sees one learner with another's settings.
         self.param.watch(self._take_defaults, "method")
+        self.param.watch(self._close_model, ["dataset", "own_data", "method", *RESTARTING])
+        self.param.watch(lambda _: setattr(self, "outside_query", None), ["query", "split"])
         self.apply(settings)
 
     @property
@@ -110,6 +117,17 @@ class Store(param.Parameterized):
         """Set several values; the method first, since it resets the learner's settings."""
         self.method = settings.get("method", self.method)
         self.param.update(**settings)
+
+    def try_setting(self, name: str, value: Any) -> bool:
+        """Set a value from outside, unless it is out of range."""
+        try:
+            setattr(self, name, value)
+        except ValueError:
+            return False
+        return True
+
+    def _close_model(self, *_: Any) -> None:
+        self.param.update(opened=None, notice="")
 
     def _take_defaults(self, _: Any) -> None:
         defaults = self.learner().get_params()
@@ -152,7 +170,7 @@ class Store(param.Parameterized):
             if self.owns(name)
         }
         source: Any = self.own_data if self.dataset == OWN_DATA else self.dataset
-        return Recipe(source, self.method, self.seed, params)
+        return Recipe(source, self.method, self.seed, params, self.opened)
 
     def query_sample(self) -> int:
         """The query's number in the split: a hard held-out sample until one is picked."""

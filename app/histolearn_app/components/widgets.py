@@ -5,11 +5,14 @@ into a notebook.
 """
 
 from collections.abc import Callable
+from io import BytesIO
 from typing import Any
 
+import pandas as pd
 import panel as pn
 import param
 
+from histolearn.io.export import table_csv
 from histolearn_app.components.base import asset
 from histolearn_app.components.checkbox import Checkbox
 
@@ -38,6 +41,17 @@ def button(label: str, action: Callable[[], Any], kind: str = "outlined", **opti
     """`kind` is "filled", "outlined" or "link"."""
     look = styled(css_classes=[kind], **options)
     return pn.widgets.Button(label=label, on_click=lambda _: action(), **look)
+
+
+def download(label: str, filename: str, make: Callable[[], BytesIO], **options: Any) -> Any:
+    return pn.widgets.FileDownload(
+        callback=make, filename=filename, label=label, **styled(**options)
+    )
+
+
+def csv_file(table: pd.DataFrame) -> BytesIO:
+    # The byte-order mark makes spreadsheets read χ² as UTF-8.
+    return BytesIO(table_csv(table).encode("utf-8-sig"))
 
 
 def field(setting: param.Parameter, **options: Any) -> Any:

@@ -16,11 +16,11 @@ class Recipe:
     method: str
     seed: int
     params: Mapping[str, Any]
+    start: Any = None  # a fitted learner to begin at
 
     def same_run(self, other: "Recipe") -> bool:
         """Whether training can go on from one recipe to the other without a restart."""
-        return (self.source, self.method, self.seed) == (
-            other.source,
-            other.method,
-            other.seed,
-        ) and all(self.params.get(name) == other.params.get(name) for name in RESTARTING)
+        return self._identity() == other._identity()
+
+    def _identity(self) -> tuple[Any, ...]:
+        return self.source, self.method, self.seed, self.start, *map(self.params.get, RESTARTING)

@@ -36,7 +36,22 @@ class Run:
             raise NeedsCountsError(f"{model.label} needs counts, and this set has negative values.")
         if "random_state" in model.get_params():
             model.set_params(random_state=recipe.seed)
-        self._begin_leg(model, recipe, at=0)
+        if recipe.start is None:
+            self._begin_leg(model, recipe, at=0)
+        else:
+            self._open(recipe)
+
+    def _open(self, recipe: Recipe) -> None:
+        """Begin at a saved learner. One that cannot resume exactly there is only shown."""
+        saved = recipe.start
+        if "warm_start" in saved.get_params():
+            self._begin_leg(copy.copy(saved).set_params(warm_start=True), recipe, at=0)
+            scale = np.abs(saved.components_).max()
+            if np.allclose(self.frame.step.components, saved.components_, atol=1e-5 * scale):
+                return
+        self._model, self._frames, self._legs = saved, [], [Leg(0, recipe.params)]
+        self._steps, self._exhausted = iter(()), True
+        self._record(Step(0, saved.objective_, saved.components_, {}), 0)
 
     @property
     def frame(self) -> Frame:
@@ -81,7 +96,7 @@ class Run:
     def _begin_leg(self, model: Any, recipe: Recipe, at: int) -> None:
         split, params = self._split, dict(recipe.params)
         if params.get("n_components") is not None:
-            params["n_components"] = min(params["n_components"], split.X.shape[1])
+            params["n_components"] = min(params["n_components"], split.most_components)
         model.set_params(**params)
         train = slice(split.n_train)
         steps: Iterator[Step] = model.steps(

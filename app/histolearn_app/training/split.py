@@ -4,14 +4,19 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 from scipy import sparse
 
 from histolearn.datasets import Dataset, load_dataset
-from histolearn.distances.histograms import _as_dense, as_histograms
+from histolearn.distances.histograms import _as_dense, _as_finite, as_histograms
 from histolearn.evaluation.monitor import Reading, holdout_rows, take_reading
+from histolearn.io.assemble import holds_counts
+
+# What can be animated.
+_MOST_ROWS = 3000
+_MOST_CELLS = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,19 @@ class Split:
     def plain(self) -> str:
         return next(iter(self.baselines))
 
+    @property
+    def at_most(self) -> int:
+        return _most_rows(self.dataset)
+
+    @property
+    def subsampled(self) -> bool:
+        return len(self.rows) < len(self.dataset.y)
+
+    @property
+    def most_components(self) -> int:
+        bins = self.X.shape[1]
+        return min(bins, max(2, _MOST_CELLS // bins))
+
     def suits(self, learner: Any) -> bool:
         return learner.distance != "chi2" or self.counts is not None
 
@@ -52,19 +70,43 @@ class Split:
         return self.n_train + np.flatnonzero(share <= max(0.5, share.min()))
 
 
+def _most_rows(dataset: Dataset) -> int:
+    return max(200, min(_MOST_ROWS, _MOST_CELLS // dataset.X.shape[1]))
+
+
+def check_trainable(dataset: Dataset) -> None:
+    if len(np.unique(dataset.y)) < 2:
+        raise ValueError(
+            "The labels hold one class only. A metric needs at least two to tell apart."
+        )
+    train, test = holdout_rows(dataset.y, at_most=_most_rows(dataset))
+    if len(train) + len(test) > 4 * _MOST_ROWS:
+        raise ValueError(
+            "There are too many classes to animate. Check the choice of label, or use "
+            "`histolearn fit`."
+        )
+
+
+def learner_inputs(dataset: Dataset, learner: Any) -> Any:
+    """All rows, as a learner gets them in the dashboard."""
+    scale = learner.distance != "chi2" and holds_counts(dataset)
+    return as_histograms(dataset.X) if scale else dataset.X
+
+
 def read_rows(rows: np.ndarray, codes: np.ndarray, n_train: int, metric: str) -> Reading:
     return take_reading(rows[:n_train], codes[:n_train], rows[n_train:], codes[n_train:], metric)
 
 
-_in_use: WeakValueDictionary[tuple[int, int], Split] = WeakValueDictionary()
-_building = threading.Lock()
+_in_use: WeakValueDictionary[tuple[Dataset, int], Split] = WeakValueDictionary()
+# A lock for each set, so that fitting one codebook holds up no other tab.
+_building: WeakKeyDictionary[Dataset, threading.Lock] = WeakKeyDictionary()
 
 
 def shared_split(source: str | Dataset, seed: int) -> Split:
     """One split for all tabs on the same data and seed, kept while any of them uses it."""
     dataset = load_dataset(source) if isinstance(source, str) else source
-    key = (id(dataset), seed)
-    with _building:
+    key = (dataset, seed)
+    with _building.setdefault(dataset, threading.Lock()):
         split = _in_use.get(key)
         if split is None:
             split = _in_use[key] = _build(dataset, seed)
@@ -73,12 +115,17 @@ def shared_split(source: str | Dataset, seed: int) -> Split:
 
 def _build(dataset: Dataset, seed: int) -> Split:
     classes, codes = np.unique(dataset.y, return_inverse=True)
-    train, test = holdout_rows(dataset.y, seed)
+    check_trainable(dataset)
+    train, test = holdout_rows(dataset.y, seed, at_most=_most_rows(dataset))
+    if dataset.raw is not None:
+        from histolearn.features import refit  # slow to import, and seldom needed
+
+        dataset = refit(dataset, train)
     rows = np.concatenate([train, test])
-    X, codes = _as_dense(dataset.X)[rows], codes[rows]
-    counts = sparse.csr_array(X) if X.min() >= 0 else None
+    X, codes = _as_dense(_as_finite(dataset.X)[rows]), codes[rows]
+    counts = sparse.csr_array(X) if dataset.X.min() >= 0 else None
     plain = ["euclidean"]
-    if counts is not None and dataset.histograms:
+    if holds_counts(dataset):
         X, plain = as_histograms(X), ["chi2", "euclidean"]
     X.flags.writeable = False
     baselines = {name: read_rows(X, codes, len(train), name) for name in plain}

@@ -56,6 +56,18 @@ def card(name: str, *parts: Any, tools: tuple[Any, ...] = ()) -> pn.Column:
     )
 
 
+def framed(*parts: Any, **options: Any) -> pn.Column:
+    """A card as tall as its contents."""
+    styles = {**CARD, "gap": "8px", "flex": "none"}
+    return pn.Column(*parts, styles=styles, margin=0, sizing_mode="stretch_width", **options)
+
+
+def sheet(*cards: Any) -> pn.Column:
+    """A view that scrolls."""
+    styles = {"gap": "10px", "padding": "12px", "overflow-y": "auto", "min-height": "0"}
+    return pn.Column(*cards, styles=styles, margin=0, sizing_mode="stretch_both")
+
+
 def round_up(value: float) -> float:
     """The next round number, so that an axis moves seldom."""
     if not 0 < value < math.inf:

@@ -54,7 +54,7 @@ class Controls(View):
 
     def _show_settings(self, *_: Any) -> None:
         store = self.store
-        bins = store.n_components if store.split is None else store.split.X.shape[1]
+        bins = store.n_components if store.split is None else store.split.most_components
         for name, slider in self._sliders.items():
             reason, value = store.why_idle(name), getattr(store, name)
             if name == "n_components":

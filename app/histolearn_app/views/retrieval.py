@@ -1,16 +1,19 @@
 """A query's nearest neighbours, under the plain and the learned distance."""
 
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import panel as pn
 
+from histolearn_app.components.dropper import Dropper
 from histolearn_app.components.strip import Strip
 from histolearn_app.components.text import Text, span
 from histolearn_app.components.widgets import button
 from histolearn_app.pictures import bars_url, picture_url
 from histolearn_app.state import Store
+from histolearn_app.training.query import OutsideQuery, read_query
 from histolearn_app.training.split import Split
 from histolearn_app.views.base import PLAIN_NAMES, View, card
 
@@ -27,12 +30,16 @@ class Retrieval(View):
         self._title = Text()
         self._strip = Strip(sizing_mode="stretch_both", margin=(4, 0, 2, 0))
         self.follow(self._load, "split")
-        self.follow(self._draw, "frame", "query")
+        self._dropper = Dropper(
+            self._take_query, self._complain, prompt="Drop a query", compact=True, sizing_mode=None
+        )
+        self.follow(self._draw, "frame", "query", "outside_query")
 
     def __panel__(self) -> pn.Column:
         tools = (
             button("Next query", partial(self._next, hard=False), "link"),
             button("Next hard one", partial(self._next, hard=True), "link"),
+            self._dropper,
         )
         return card("retrieval", self._title, self._strip, tools=tools)
 
@@ -41,17 +48,46 @@ class Retrieval(View):
             return
         samples = split.hard_queries() if hard else np.arange(split.n_train, len(split.rows))
         following = np.searchsorted(samples, self.store.query_sample(), side="right")
-        self.store.query = int(split.rows[samples[following % len(samples)]])
+        chosen = int(split.rows[samples[following % len(samples)]])
+        self.store.param.update(query=chosen, outside_query=None)
+
+    def _take_query(self, path: Path) -> None:
+        if self.store.split is not None:
+            self.store.param.update(outside_query=read_query(path, self.store.split), notice="")
+        self._dropper.close()
+
+    def _complain(self, text: str) -> None:
+        self.store.notice = text
 
     def _load(self) -> None:
         self._picture = lru_cache(maxsize=256)(partial(_picture, self.store.split))
 
+    def _draw_outside(self, query: OutsideQuery) -> None:
+        split, model = query.split, self.store.frame.model
+        self._title.spans = [span("Retrieval", "title"), span(f"nearest to {query.name}", "aside")]
+        picture = bars_url(query.row[0]) if query.picture is None else picture_url(query.picture)
+        self._strip.param.update(
+            query=[picture, query.name, ""],
+            rows=[
+                [
+                    title,
+                    "",
+                    [[self._picture(int(i)), split.label(i), ""] for i in query.neighbors(m)],
+                ]
+                for title, m in ((PLAIN_NAMES[split.plain], None), ("learned", model))
+            ],
+        )
+
     def _draw(self) -> None:
+        outside = self.store.outside_query
+        if outside is not None and outside.split is self.store.split:
+            self._draw_outside(outside)
+            return
         split, query = self.store.split, self.store.query_sample()
         part = "held-out" if query >= split.n_train else "training"
         self._title.spans = [
             span("Retrieval", "title"),
-            span(f"nearest training samples to row {split.rows[query]} ({part})", "aside"),
+            span(f"nearest to row {split.rows[query]} ({part})", "aside"),
         ]
         self._strip.param.update(
             query=[self._picture(query), f"query: {split.label(query)}", ""],

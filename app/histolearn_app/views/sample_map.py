@@ -19,7 +19,7 @@ class SampleMap(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._legend, self._plot = Text(), Plot("Map", press=self._pick)
-        self.follow(self._draw, "frame", "query")
+        self.follow(self._draw, "frame", "query", "outside_query")
 
     def __panel__(self) -> pn.Column:
         title = heading("Map", "click a sample to make it the query")
@@ -35,8 +35,9 @@ class SampleMap(View):
         looks = style.class_looks(split.classes)
         layers = [
             points(places, split.codes, looks),
-            ring(places[self.store.query_sample()], "query"),
         ]
+        if self.store.outside_query is None:
+            layers.append(ring(places[self.store.query_sample()], "query"))
         if hasattr(self.store.frame.model, "divergences_"):
             train = slice(split.n_train)
             outlines = zip(class_ellipses(places[train], split.codes[train]), looks, strict=True)

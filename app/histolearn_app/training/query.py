@@ -1,0 +1,58 @@
+"""A retrieval query from outside the data set."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from histolearn.distances import as_histograms
+from histolearn.distances.neighbors import nearest
+from histolearn.evaluation.monitor import SHOWN_NEIGHBORS
+from histolearn_app.training.split import Split
+
+
+@dataclass(frozen=True, eq=False)
+class OutsideQuery:
+    name: str
+    split: Split
+    row: np.ndarray  # 1 × d, on the scale of `split.X`
+    picture: np.ndarray | None
+
+    def neighbors(self, model: Any = None) -> np.ndarray:
+        """The nearest training samples under a learner, or under the plain distance."""
+        split = self.split
+        if model is None:
+            query, gallery, metric = self.row, split.X[: split.n_train], split.plain
+        else:
+            gallery = model.transform(split.inputs(model)[: split.n_train])
+            query, metric = model.transform(self.row), model.distance
+        return nearest(query, gallery, SHOWN_NEIGHBORS, metric)[0][0]
+
+
+def read_query(path: Path, split: Split) -> OutsideQuery:
+    """An image or a text where the set was made from such; otherwise a row of a CSV file."""
+    from histolearn.io.rows import read_rows
+    from PIL import Image
+
+    from histolearn.io.images import read_image
+
+    dataset, picture = split.dataset, None
+    step = dataset.feature_step
+    if path.suffix.lower() in Image.registered_extensions():
+        if step is None or dataset.pictures is None:
+            raise ValueError(
+                f"The bins of {dataset.name} were not computed here, so an image cannot be turned "
+                "into them. Drop a CSV file with one row, or load images under Data."
+            )
+        picture = read_image(path)
+        row = step.transform([picture])
+    elif step is not None and dataset.pictures is None and path.suffix.lower() == ".txt":
+        row = step.transform([path.read_text(encoding="utf-8-sig", errors="replace")])
+    else:
+        row = read_rows(path, dataset.feature_names, split.X.shape[1])[:1]
+    row = (
+        as_histograms(row, path.name) if split.plain == "chi2" else sparse.csr_array(row).toarray()
+    )
+    return OutsideQuery(path.name, split, row, picture)
