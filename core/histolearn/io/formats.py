@@ -10,8 +10,13 @@ from typing import Any
 
 from histolearn.datasets._dataset import Dataset
 from histolearn.io import limits
+from histolearn.io.arff import read_arff
 from histolearn.io.delimited import read_delimited
 from histolearn.io.errors import listing
+from histolearn.io.matlab import read_matlab
+from histolearn.io.npz import read_npz
+from histolearn.io.svmlight import looks_like_svmlight, read_svmlight
+from histolearn.io.workbook import read_workbook
 
 
 @dataclass(frozen=True)
@@ -31,13 +36,24 @@ def _read_images(path: Path, *, features: Any = None, progress: Any = None) -> D
 
 
 IMAGES = Format("Images", (".zip",), "A folder or zip with a sub-folder per class.", _read_images)
+SVMLIGHT = Format(
+    "svmlight",
+    (".svm", ".svmlight", ".libsvm"),
+    "A line per sample: its label, then index:value or word:value pairs.",
+    read_svmlight,
+)
 FORMATS = (
     Format(
         "CSV",
-        (".csv", ".tsv", ".tab", ".txt", ".data"),
+        (".csv", ".tsv", ".tab", ".txt", ".dat", ".data"),
         "A row per sample: a label column, and a column per bin or one column of text.",
         read_delimited,
     ),
+    Format("Excel", (".xlsx", ".xlsm"), "A sheet laid out like the CSV.", read_workbook),
+    Format("MATLAB", (".mat",), "A matrix and a vector of labels, such as X and y.", read_matlab),
+    Format("NumPy", (".npz",), "A matrix and its labels: np.savez(file, X=X, y=y).", read_npz),
+    SVMLIGHT,
+    Format("ARFF", (".arff",), "Dense or sparse rows, with one class attribute.", read_arff),
     IMAGES,
 )
 
@@ -98,6 +114,8 @@ def _format_of(path: Path) -> Format:
     if size == 0:
         raise ValueError(f"{path.name}: the file is empty. Save or copy it again.")
     limits.BYTES.check(size, path.name)
+    if path.suffix.lower() in ("", ".txt", ".dat", ".data") and looks_like_svmlight(path):
+        return SVMLIGHT
     for entry in FORMATS:
         if path.suffix.lower() in entry.suffixes:
             return entry

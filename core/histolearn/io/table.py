@@ -59,13 +59,13 @@ def read_table(
         choices = wordy + [NO_TEXT] * bool(bins or columns)
         text = log.pick("text", text, choices, guess, "several columns hold text.")
     if text is not None and text != NO_TEXT:
-        _note_left_out(log, [name for name in kinds if name != text])
+        note_left_out(log, [name for name in kinds if name != text])
         return _count_words(frame[text], y, log)
 
     usable = [name for name, kind in kinds.items() if kind in ("number", "serial")]
-    bins = _pick_bins(log, usable, bins, columns, label)
+    bins = pick_bins(log, usable, bins, columns, label)
     chosen = set(bins)
-    _note_left_out(log, [name for name in kinds if name not in chosen])
+    note_left_out(log, [name for name in kinds if name not in chosen])
     X = to_matrix(frame[bins], log, where, decimal)
     return log.dataset(X, y, feature_names=tuple(bins))
 
@@ -191,13 +191,14 @@ def _groups(names: Sequence[str]) -> dict[str, list[str]]:
     return groups
 
 
-def _pick_bins(
+def pick_bins(
     log: Decisions,
     usable: list[str],
     bins: list[str],
     given: Sequence[str] | str | None,
     label: str,
 ) -> list[str]:
+    """Return the columns in the groups that the caller picks, or else `bins`."""
     groups = _groups(bins)
     if len(groups) == 1:
         groups = {name: [name] for name in bins}
@@ -224,7 +225,8 @@ def _pick_bins(
     return [name for name in usable if name in chosen]
 
 
-def _note_left_out(log: Decisions, names: list[str]) -> None:
+def note_left_out(log: Decisions, names: list[str]) -> None:
+    """Tell the user which columns are not used."""
     if names:
         log.notes.append(f"Columns left out: {listing(names)}.")
 

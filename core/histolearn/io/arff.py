@@ -1,0 +1,128 @@
+"""Read Weka's ARFF files. SciPy's reader takes neither sparse rows nor strings."""
+
+import re
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from histolearn.datasets._dataset import Dataset
+from histolearn.io import limits
+from histolearn.io.cells import SURE_LABELS, column_names
+from histolearn.io.decisions import Decisions, tidy_labels
+from histolearn.io.encoding import read_utf8
+from histolearn.io.table import note_left_out, pick_bins, read_table
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.I)
+_CELL = re.compile(rf"(?:^|,)\s*((?:\d+\s+)?(?:{_QUOTED})|[^,]*)")
+_NUMERIC = ("numeric", "real", "integer")
+_Lines = list[tuple[int, str]]
+
+
+def read_arff(
+    path: Path,
+    *,
+    label: str | int | None = None,
+    columns: Sequence[str] | str | None = None,
+    text: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read dense or sparse rows. The label is the attribute 'class', or the last nominal one."""
+    log = Decisions(path)
+    source = read_utf8(path, log, encoding, arff=True).decode()
+    numbered = enumerate(map(str.strip, source.split("\n")), 1)
+    lines = [(number, line) for number, line in numbered if line and line[0] != "%"]
+    start = next((i for i, (_, line) in enumerate(lines) if line[:5].lower() == "@data"), 0)
+    found = [match for _, line in lines[:start] if (match := _ATTRIBUTE.match(line))]
+    rows = lines[start + 1 :]
+    if not found or not rows:
+        raise log.error("@attribute lines or rows below @data are missing. Is the file cut off?")
+    names = column_names([_unquote(match[1]) or "?" for match in found], len(found))
+    types = dict(zip(names, (match[2] for match in found), strict=True))
+    levels = {n: _split(t[1 : t.rfind("}")]) for n, t in types.items() if t.startswith("{")}
+    numeric = [name for name in names if types[name].lower().startswith(_NUMERIC)]
+    limits.CELLS.check(len(rows) * len(names), log.name)
+
+    if isinstance(label, int) and -len(names) <= label < len(names):
+        label = names[label]
+    if label is None:
+        named = [name for name in names if name.casefold().strip("@") in SURE_LABELS]
+        likely = [name for name in named if name in levels] or list(levels)
+        flags = [name for name in levels if sorted(levels[name]) == ["0", "1"]]
+        if re.search(r"-C\s+-?([2-9]|\d\d)", lines[0][1]) or (likely == flags and flags[1:]):
+            raise log.error(
+                "this looks like multi-label data. Set label to the one attribute to learn."
+            )
+        if len(likely) == 1:
+            label = likely[0]
+    if rows[0][1].startswith("{"):
+        if text is not None:
+            raise log.error("text does not apply to sparse rows.")
+        label = log.pick("label", label, names, None, "no attribute is clearly the label.")
+        bins = [name for name in numeric if name != label]
+        bins = pick_bins(log, bins, bins, columns, label)
+        log.notes.append(f"The label is the attribute {label!r}.")
+        chosen = {label, *bins}
+        note_left_out(log, [name for name in names if name not in chosen])
+        # A value that a sparse row omits is 0, or the first of a nominal attribute's.
+        X, y = _sparse_rows(rows, names, bins, label, levels.get(label, ["0"])[0], log)
+        return log.dataset(X, y, feature_names=tuple(bins))
+
+    cells = []
+    for number, line in rows:
+        cells.append(_split(line))
+        if len(cells[-1]) != len(names):
+            raise log.error(
+                f"line {number} has {len(cells[-1])} cells instead of {len(names)}. "
+                "Mend or remove the line."
+            )
+    frame = pd.DataFrame(cells, index=[number for number, _ in rows], columns=names, dtype=object)
+    frame = frame.where(frame != "?")
+    return read_table(frame, log, "line {}".format, label=label, columns=columns, text=text)
+
+
+def _unquote(cell: str) -> str:
+    cell = cell.strip()
+    if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"":
+        return re.sub(r"\\(.)", lambda match: " " if match[1] in "nrt" else match[1], cell[1:-1])
+    return cell
+
+
+def _split(line: str) -> list[str]:
+    if "'" in line or '"' in line:
+        return [_unquote(cell) for cell in _CELL.findall(line)]
+    line = line.partition(" %")[0]
+    return [cell.strip() for cell in line.split("," if "," in line else None)]
+
+
+def _sparse_rows(
+    rows: _Lines, names: list[str], bins: list[str], label: str, default: str, log: Decisions
+) -> tuple[sparse.csr_matrix, np.ndarray]:
+    slot_of = {name: slot for slot, name in enumerate(bins)}
+    values, slots, ends, labels = array("d"), array("q"), [0], []
+    for number, line in rows:
+        if not line.startswith("{") or "}" not in line:
+            raise log.error(f"line {number} is not a whole {{…}} row. Is the file cut off?")
+        labels.append(default)
+        for pair in filter(None, _CELL.findall(line[1 : line.rfind("}")])):
+            try:
+                index, value = pair.split(None, 1)
+                name = names[int(index)]
+                if name == label:
+                    labels[-1] = _unquote(value)
+                elif name in slot_of:
+                    values.append(float(value))
+                    slots.append(slot_of[name])
+            except (ValueError, IndexError):
+                raise log.error(
+                    f"line {number} holds {pair[:40]!r}. Write a column's index, then a number."
+                ) from None
+        if labels[-1] in ("?", ""):
+            raise log.error(f"line {number} has no label. Add one or remove the line.")
+        ends.append(len(values))
+    parts = (np.asarray(values), np.asarray(slots), ends)
+    return sparse.csr_matrix(parts, shape=(len(rows), len(bins))), tidy_labels(labels)

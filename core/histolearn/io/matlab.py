@@ -1,0 +1,139 @@
+"""Read MATLAB files, of version 7.3 (HDF5) and older."""
+
+import math
+import struct
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.io import loadmat, whosmat
+from scipy.io.matlab import matfile_version
+
+from histolearn.datasets._dataset import Dataset
+from histolearn.io import limits
+from histolearn.io.arrays import read_arrays
+from histolearn.io.decisions import Decisions
+from histolearn.io.errors import LimitError
+
+_COMPRESSED = 15
+
+
+def read_matlab(
+    path: Path,
+    *,
+    label: str | int | None = None,
+    variable: str | None = None,
+    transpose: bool | None = None,
+) -> Dataset:
+    """Read a matrix and its labels. Cells and fields are named as in MATLAB: X{1}, data.X."""
+    import h5py  # slow to import
+
+    log = Decisions(path)
+    with log.parsing("MATLAB"):
+        if h5py.is_hdf5(path):
+            with h5py.File(path, "r") as file:
+                variables = _Hdf5Reader(log.name).read(file)
+        else:
+            variables = _read_classic(path)
+        arrays = dict(pair for name, value in variables.items() for pair in _unnest(name, value))
+    return read_arrays(arrays, log, label, variable, transpose)
+
+
+def _read_classic(path: Path) -> dict[str, Any]:
+    if matfile_version(path)[0] == 1:
+        limits.UNPACKED.check(_unpacked_size(path), path.name)
+    for _, shape, kind in whosmat(path):
+        if kind != "sparse":
+            limits.CELLS.check(math.prod(shape), path.name)
+    return {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
+
+
+def _unpacked_size(path: Path) -> int:
+    """Add up the sizes that the variables declare, inflating only the tag of each."""
+    total = 0
+    with path.open("rb") as stream:
+        layout = "<II" if stream.read(128).endswith(b"IM") else ">II"
+        while len(tag := stream.read(8)) == 8:
+            kind, size = struct.unpack(layout, tag)
+            end = stream.tell() + size
+            if kind == _COMPRESSED:
+                inner = zlib.decompressobj().decompress(stream.read(min(size, 4096)), 8)
+                size = struct.unpack(layout, inner)[1]
+            total += size
+            stream.seek(end)
+    return total
+
+
+def _unnest(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the plain arrays inside cells and structures."""
+    if isinstance(value, dict):
+        for field, inner in value.items():
+            yield from _unnest(f"{name}.{field}", inner)
+    elif sparse.issparse(value):
+        value.tocsc().check_format()
+        yield name, value
+    elif not isinstance(value, np.ndarray):
+        return
+    elif value.dtype.names:
+        if value.size == 1:
+            yield from _unnest(name, {field: value[field].item() for field in value.dtype.names})
+    elif value.dtype != object:
+        yield name, value
+    else:
+        cells = value.ravel(order="F")
+        if all(isinstance(cell, np.ndarray) and cell.size <= 1 for cell in cells):
+            yield name, np.array([str(cell.item()) if cell.size else "" for cell in cells])
+        else:
+            for number, cell in enumerate(cells, 1):
+                yield from _unnest(f"{name}{{{number}}}", cell)
+
+
+class _Hdf5Reader:
+    """Load version 7.3 into what `loadmat` gives, within the limits and within the one file."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.unpacked = 0
+
+    def read(self, node: Any) -> Any:
+        import h5py
+
+        if isinstance(node, h5py.Dataset):
+            return self._array(node)
+        keys = [key for key in node if not key.startswith("#")]
+        if not all(isinstance(node.get(key, getlink=True), h5py.HardLink) for key in keys):
+            raise self._outside()
+        fields = {key: self.read(node[key]) for key in keys}
+        if "MATLAB_sparse" not in node.attrs:
+            return fields
+        parts = tuple(np.ravel(fields.get(key, [])) for key in ("data", "ir", "jc"))
+        return sparse.csc_matrix(parts, shape=(int(node.attrs["MATLAB_sparse"]), len(parts[2]) - 1))
+
+    def _array(self, node: Any) -> Any:
+        import h5py
+
+        if node.external or node.is_virtual:
+            raise self._outside()
+        self.unpacked += max(node.nbytes, 1000)  # The floor bounds cells that refer to each other.
+        limits.UNPACKED.check(self.unpacked, self.name)
+        limits.CELLS.check(node.size, self.name)
+        if node.attrs.get("MATLAB_empty"):
+            return np.empty(0)
+        array = np.asarray(node[()]).T
+        if h5py.check_ref_dtype(node.dtype):
+            cells = np.empty(array.shape, dtype=object)
+            for index, reference in np.ndenumerate(array):
+                cells[index] = self.read(node.file[reference])
+            return cells
+        if node.attrs.get("MATLAB_class") in (b"char", "char"):
+            return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in array])
+        return array
+
+    def _outside(self) -> LimitError:
+        return LimitError(
+            f"{self.name} links to data elsewhere, which is never followed. "
+            "Save the arrays in the file itself."
+        )

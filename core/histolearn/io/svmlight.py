@@ -1,0 +1,86 @@
+"""Read svmlight (LIBSVM) files, with the text labels and words that scikit-learn refuses."""
+
+import io
+import re
+from array import array
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from histolearn.datasets._dataset import Dataset
+from histolearn.io import limits
+from histolearn.io.decisions import Decisions, tidy_labels
+from histolearn.io.encoding import read_utf8
+
+_COMMENT = re.compile(r"(^|\s)#.*|(?<=\d)#.*")
+
+
+def looks_like_svmlight(path: Path) -> bool:
+    """Tell whether the first lines are each a label and then index:value pairs."""
+    with path.open("rb") as stream:
+        lines = stream.read(100_000).decode(errors="replace").splitlines()[:20]
+    rows = [row for line in lines if len(row := _COMMENT.sub("", line).split()) > 1]
+    return bool(rows) and all(re.fullmatch(r"[^:,;]+:[-+.\deE]*", row[1]) for row in rows)
+
+
+def read_svmlight(
+    path: Path, *, zero_based: bool | None = None, encoding: str | None = None
+) -> Dataset:
+    """Read lines of the form ``label index:value index:value``."""
+    log = Decisions(path)
+    labels: list[str] = []
+    keys: dict[str, int] = {}
+    values, slots, ends, lines = array("d"), array("q"), [0], []
+    for number, raw in enumerate(io.BytesIO(read_utf8(path, log, encoding)), 1):
+        line = raw.decode()
+        if not (tokens := (_COMMENT.sub("", line) if "#" in line else line).split()):
+            continue
+        label, *pairs = tokens
+        if "," in label or (pairs and label.isdigit() and pairs[0].isdigit()):
+            raise log.error(
+                f"line {number} has several labels: this is multi-label data, or not svmlight. "
+                "Give each sample one class, then index:value pairs."
+            )
+        if re.fullmatch(r".+:[-+.\deE]+", label):
+            raise log.error(f"line {number} has no label. Start each line with its class.")
+        for pair in pairs:
+            key, _, value = pair.rpartition(":")
+            if key == "qid":
+                continue
+            try:
+                values.append(float(value if key else ""))
+            except ValueError:
+                raise log.error(
+                    f"line {number} holds {pair[:40]!r}. Write it as index:number. "
+                    "Is the file cut off?"
+                ) from None
+            slots.append(keys.setdefault(key, len(keys)))
+        labels.append(label)
+        ends.append(len(values))
+        lines.append(number)
+    if not keys:
+        raise log.error("there are no index:value pairs. Check the file's extension.")
+
+    names = list(keys)
+    if all(key.isdecimal() for key in keys):
+        places = [int(key) for key in keys]
+        ways = (True,) if min(places) == 0 else (False, True)
+        first = 0 if log.pick("zero_based", zero_based, ways, ways[0]) else 1
+        limits.CELLS.check(len(labels) * (max(places) + 1 - first), log.name)
+        log.notes.append(f"The indices count from {first}.")
+        columns = np.array(places) - first
+        feature_names = None
+    else:
+        if zero_based is not None:
+            raise log.error("zero_based does not apply, since the indices are words.")
+        limits.CELLS.check(len(labels) * len(keys), log.name)
+        log.notes.append("The indices are words, which name the bins.")
+        words, columns = np.unique(np.array(names, dtype=object), return_inverse=True)
+        feature_names = tuple(words)
+    X = sparse.csr_matrix((np.asarray(values), columns[np.asarray(slots)], ends))
+    X.sum_duplicates()
+    if X.nnz < len(values):
+        line_number = lines[np.argmax(np.diff(X.indptr) != np.diff(ends))]
+        raise log.error(f"line {line_number} has an index twice. Keep one of the two.")
+    return log.dataset(X, tidy_labels(labels), feature_names=feature_names)
