@@ -7,11 +7,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer
 
 from histolearn.evaluation.knn import MetricKNN
+from histolearn.features import FEATURES
+from histolearn.features.text import BagOfWords
 from histolearn.io.assemble import RowScaler
 from histolearn.learners import LEARNERS
 
 CLASSES: dict[str, Any] = {
     **LEARNERS,
+    **{f"image-{name}": cls for name, cls in FEATURES.items()},
+    "bag-of-words": BagOfWords,
     "knn": MetricKNN,
     "row-scaler": RowScaler,
     "pipeline": Pipeline,
