@@ -7,6 +7,7 @@ import panel as pn
 
 from histolearn.evaluation.comparison import _summarise
 from histolearn.evaluation.trials import Trial, Trials
+from histolearn.features import refit
 from histolearn.io.export import table_csv
 from histolearn_app.background import Background
 from histolearn_app.compare.choices import Choices
@@ -87,6 +88,7 @@ class Compare(View):
                 self._splits.value,
                 histograms=data.histograms,
                 random_state=seed,
+                features_for=None if data.raw is None else lambda train: refit(data, train).X,
             )
         except ValueError as error:
             self._finish(error)

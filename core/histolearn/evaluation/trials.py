@@ -1,6 +1,6 @@
 """Run methods on shared splits, a little work at a time."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -79,7 +79,8 @@ class Trials:
     """Iterate for each `Trial`, a split at a time.
 
     None comes between training iterations and between blocks of queries, so that the caller
-    can stop there. Parameters are those of `compare`.
+    can stop there. Parameters are those of `compare`, and `features_for`, which returns X anew
+    for each split's training rows, where the features are themselves learned.
     """
 
     def __init__(
@@ -95,6 +96,7 @@ class Trials:
         ground_distance: Any = None,
         random_state: int = 0,
         n_jobs: int | None = None,
+        features_for: Callable[[np.ndarray], Any] | None = None,
     ) -> None:
         self.methods = _by_label(methods)
         self.n_splits = check_integer("n_splits", n_splits, 1)
@@ -102,9 +104,9 @@ class Trials:
             raise ValueError(f"test_size must be above 0 and below 1, not {test_size!r}.")
         self._voters = check_integer("n_neighbors", n_neighbors, 1)
         self._seed = check_integer("random_state", random_state, 0)
-        X = _as_dense(X)
-        self._X = as_histograms(X) if histograms and X.min() >= 0 else X
-        classes, self._codes = encode_labels(y, len(X))
+        self._histograms, self._features_for = histograms, features_for
+        self._use(X)
+        classes, self._codes = encode_labels(y, len(self._X))
         if len(classes) < 2:
             raise ValueError("y has only one class; a comparison needs at least two.")
         seeds = np.random.SeedSequence(self._seed).generate_state(n_splits)
@@ -115,6 +117,9 @@ class Trials:
     def __iter__(self) -> Iterator[Trial | None]:
         failed = set()
         for split, (train, test) in enumerate(self.splits):
+            if self._features_for is not None and len(failed) < len(self.methods):
+                self._use(self._features_for(train))
+                yield None
             for label, method in self.methods.items():
                 if label in failed:
                     continue
@@ -127,6 +132,10 @@ class Trials:
                     kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
                     trial = Trial(label, split, note=f"{kind}{error}", failed=True)
                 yield trial
+
+    def _use(self, X: Any) -> None:
+        X = _as_dense(X)
+        self._X = as_histograms(X) if self._histograms and X.min() >= 0 else X
 
     def _warm_up(self, method: Any, train: np.ndarray) -> Iterator[None]:
         """Compile the kernels on a few rows, off the clock."""

@@ -1,7 +1,9 @@
 """What the image transformers share."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -75,9 +77,10 @@ def tracked(
     items: Sequence[Any], what: str, progress: Progress | None, verbose: bool | None
 ) -> Iterator[Any]:
     """Iterate under a bar (None: only on a terminal), reporting about every hundredth."""
-    total, hidden = len(items), None if verbose is None else not verbose
-    every = max(1, total // 100)
-    with tqdm(items, desc=what, unit="image", disable=hidden, leave=bool(verbose)) as bar:
+    total, every = len(items), max(1, len(items) // 100)
+    shown = total > 1 and sys.stderr and sys.stderr.isatty() if verbose is None else verbose
+    # Even a disabled tqdm starts a thread.
+    with tqdm(items, what, unit="image", leave=verbose) if shown else nullcontext(items) as bar:
         for done, item in enumerate(bar):
             if progress and done % every == 0:
                 progress(done, total, what)

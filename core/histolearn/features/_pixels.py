@@ -1,6 +1,7 @@
 """Bring any image to the small uint8 array that features are computed from."""
 
 import os
+import re
 from pathlib import Path
 from typing import IO, Any
 
@@ -38,19 +39,34 @@ def as_pixels(image: Any) -> np.ndarray:
 
 
 def decode(source: Path | IO[bytes], name: str) -> np.ndarray:
-    try:
-        image = Image.open(source, formats=_FORMATS)
-    except Image.DecompressionBombError as error:
-        raise ValueError(
-            f"{name} has too many pixels. {error} Shrink it, or raise PIL.Image.MAX_IMAGE_PIXELS."
-        ) from error
-    except Exception as error:
-        raise _unreadable(name, error) from error
-    with image:
+    with opened(source, name) as image:
         try:
             return as_pixels(image)
         except Exception as error:  # Pillow's decoders raise many kinds
             raise _unreadable(name, error) from error
+
+
+def opened(source: Path | IO[bytes], name: str) -> Image.Image:
+    """Read the header alone, and refuse an image with too many pixels."""
+    from histolearn.io.limits import PIXELS  # here, since importing io imports the features
+
+    # Pillow refuses at twice its own limit, which must follow once the user raises ours past it.
+    if Image.MAX_IMAGE_PIXELS and PIXELS.value > max(PIXELS.default, 2 * Image.MAX_IMAGE_PIXELS):
+        Image.MAX_IMAGE_PIXELS = PIXELS.value
+    try:
+        image = Image.open(source, formats=_FORMATS)
+    except Image.DecompressionBombError as error:
+        if count := re.search(r"\d+", str(error)):
+            PIXELS.check(int(count[0]), name)
+        raise ValueError(f"{name}: {error} Raise PIL.Image.MAX_IMAGE_PIXELS to read it.") from error
+    except Exception as error:
+        raise _unreadable(name, error) from error
+    try:
+        PIXELS.check(image.width * image.height, name)
+    except ValueError:
+        image.close()
+        raise
+    return image
 
 
 def grey(pixels: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 from sklearn.base import clone
 
 from histolearn.datasets import Dataset
@@ -42,9 +41,7 @@ def refit(dataset: Dataset, train_rows: ArrayLike) -> Dataset:
         return dataset
     step = clone(step).fit([raw[row] for row in rows])
     step.training_rows_ = rows
-    X = step.transform(raw)
-    X = X.toarray() if issparse(X) else np.asarray(X)
-    return replace(dataset, X=X.astype(dataset.X.dtype, copy=False), **step_fields(step))
+    return replace(dataset, X=step.transform(raw), **step_fields(step))
 
 
 def step_fields(step: Any) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from histolearn._holdout import holdout_rows
 from histolearn.datasets._dataset import Dataset, Guess
 from histolearn.features import FEATURES
 from histolearn.features._base import Progress, tracked
-from histolearn.features._pixels import UnreadableImage, as_pixels, decode
+from histolearn.features._pixels import LONGEST_SIDE, UnreadableImage, as_pixels, decode, opened
 from histolearn.features._refit import step_fields
+from histolearn.io import limits
 from histolearn.io.images_source import Entry, classes_of, listed, some
 
 __all__ = ["read_image", "read_images"]
@@ -32,7 +34,7 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     --------
     >>> row = data.feature_step.transform([read_image("query.jpg")])  # doctest: +SKIP
     """
-    return as_pixels(Path(path))
+    return as_pixels(Path(path).expanduser())
 
 
 def read_images(
@@ -66,9 +68,10 @@ def read_images(
     """
     if not isinstance(features, str) or features not in FEATURES:
         raise ValueError(f"Unknown features {features!r}; choose from {', '.join(FEATURES)}.")
-    path = Path(path)
+    path = Path(path).expanduser()
     with listed(path) as entries:
         classes, notes = _choose(entries, path.name)
+        _check_sizes(list(classes), path.name, progress)
         images, faults = _decode_all(list(classes), progress)
     y = np.array([classes[entry] for entry in images])
     if faults:
@@ -86,6 +89,7 @@ def read_images(
         notes.append("The visual words were learned from training images, not from held-out ones.")
     if features == "colour" and 2 * sum(map(_is_grey, raw)) > len(raw):
         notes.append('Most images are grey, so colour says little. Try "sift", "words" or "llc".')
+    limits.CELLS.check(len(raw) * len(step.get_feature_names_out()), path.name)
     return Dataset(
         X=step._histograms(raw, progress),
         y=y,
@@ -113,6 +117,20 @@ def _choose(entries: list[Entry], title: str) -> tuple[dict[Entry, str], list[st
     if others:
         notes.append(f"Left out the files that are not in a known image format: {some(others)}.")
     return classes, notes
+
+
+def _check_sizes(entries: list[Entry], title: str, progress: Progress | None) -> None:
+    """Refuse from the headers, before time goes into decoding."""
+    kept = 0
+    for entry in tracked(entries, "Checking images", progress, False):
+        limits.BYTES.check(entry.size, entry.name)
+        try:
+            file = entry.open()
+        except Exception:  # reported when it is decoded
+            continue
+        with file, suppress(UnreadableImage), opened(file, entry.name) as image:
+            kept += min(image.width * image.height, LONGEST_SIDE**2) * len(image.getbands())
+        limits.UNPACKED.check(kept, title)
 
 
 def _decode_all(

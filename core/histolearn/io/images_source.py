@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from histolearn.io import limits
+
 _SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp"),
     *(".ppm", ".pgm", ".pbm"),
@@ -40,6 +42,8 @@ def listed(path: Path) -> Iterator[list[Entry]]:
         yield sorted(_in_folder(path), key=lambda entry: entry.parts)
         return
     with _open_zip(path) as archive:
+        limits.BYTES.check(path.stat().st_size, path.name)
+        limits.UNPACKED.check(sum(member.file_size for member in archive.infolist()), path.name)
         yield sorted(_in_zip(archive, path.name), key=lambda entry: entry.parts)
 
 
