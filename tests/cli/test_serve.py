@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -11,7 +12,7 @@ from bokeh.util.token import generate_jwt_token, generate_session_id
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
-from histolearn_app.cli import main
+from histolearn_app.cli import main, serve
 from tests.browser.harness import running_server
 
 # The command as it is, but with a browser that only reports what it was asked to open.
@@ -110,3 +111,27 @@ def test_serve_opens_a_browser_admits_local_pages_only_and_stops_on_ctrl_c():
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(timeout=60) == 0
         assert "Traceback" not in server.log()
+
+
+def test_serve_reads_the_data_once_and_gives_it_to_every_page(monkeypatch, tmp_path):
+    path = tmp_path / "trees.csv"
+    path.write_text("bark,leaf,a,b\n" + "1,2,x,p\n2,1,y,p\n3,1,x,q\n1,5,y,q\n")
+    get_server = Mock()
+    monkeypatch.setattr("panel.io.server.get_server", get_server)
+    monkeypatch.setattr("histolearn_app.page.create_page", lambda dataset: dataset)
+    monkeypatch.setattr(serve, "_free_interface", lambda address, port: "127.0.0.1")
+    monkeypatch.setattr(serve, "_warm_up", lambda dataset: None)
+    assert main(["serve", str(path), "--label", "b", "--no-browser"]) == 0
+    path.unlink()
+    page = get_server.call_args.args[0]["/"]
+    assert page() is page()
+    assert page().y.tolist() == ["p", "p", "q", "q"]
+
+
+@pytest.mark.parametrize(
+    ("argv", "expected"),
+    [(("absent.csv",), "no file or folder"), (("--label", "a"), "Leave out --label")],
+)
+def test_a_mistake_about_the_data_gets_one_line(capsys, monkeypatch, argv, expected):
+    monkeypatch.setattr(serve, "_free_interface", lambda address, port: "127.0.0.1")
+    assert expected in one_line_complaint(capsys, "serve", *argv)

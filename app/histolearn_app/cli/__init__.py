@@ -5,21 +5,25 @@ imports what is slow inside ``run``, and raises ``ValueError`` for a mistake of 
 """
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from histolearn_app.cli import serve
+from histolearn_app.cli import fit, serve
+from histolearn_app.cli.terminal import say
 
 __all__ = ["main"]
 
-_COMMANDS = {"serve": serve}
+_COMMANDS = {"serve": serve, "fit": fit}
 _INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}. See '{self.prog} --help'.\n")
+        say(f"{self.prog}: {message}. See '{self.prog} --help'.")
+        self.exit(2)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,6 +43,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     --------
     >>> main(["serve", "--port", "8000", "--no-browser"])  # doctest: +SKIP
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # χ² is not in every encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _Parser(prog="histolearn", description="Distance metric learning for histograms.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in _COMMANDS.items():
@@ -47,8 +53,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     try:
         _COMMANDS[arguments.command].run(arguments)
-    except ValueError as error:
-        print(f"histolearn {arguments.command}: {error}", file=sys.stderr)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ValueError, OSError) as error:
+        say(f"histolearn {arguments.command}: {error}")
+        return 1
+    except MemoryError:
+        say(f"histolearn {arguments.command}: out of memory. Use fewer rows, bins or components.")
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -4,7 +4,15 @@ import argparse
 import errno
 import socket
 import threading
+import warnings
 import webbrowser
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from histolearn_app.cli import data
+from histolearn_app.cli.terminal import progress_bar, say
 
 _DEFAULT_PORT = 5006
 _HIGHEST_PORT = 65535
@@ -16,6 +24,7 @@ _SESSION_CHECK_MS = 1000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    data.add_arguments(parser, required=False)
     parser.add_argument(
         "--port",
         type=_port,
@@ -37,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     address, port = arguments.address, arguments.port
     interface = _free_interface(address, port)
+    dataset = _read(arguments)
 
     from panel.io.server import get_server
 
@@ -44,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     try:
         server = get_server(
-            {"/": create_page},
+            {"/": partial(create_page, dataset)},
             title="histolearn",
             address=interface,
             port=port,
@@ -55,12 +65,40 @@ def run(arguments: argparse.Namespace) -> None:
     except OSError as error:
         raise _cannot_listen(address, port, error) from error
     server.start()
+    # Only now: two threads that import the same packages can deadlock.
+    threading.Thread(target=_warm_up, args=(dataset,), daemon=True).start()
     url = f"http://{'localhost' if address == _EVERY_INTERFACE else address}:{port}/"
     print(f"The dashboard is at {url} (Ctrl+C stops it)", flush=True)
     if not arguments.no_browser:
         # In a thread, since opening some browsers blocks until they close.
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     server.io_loop.start()
+
+
+def _read(arguments: argparse.Namespace) -> Any:
+    if arguments.data is None:
+        data.check_no_options(arguments, "without DATA there is nothing to read")
+        return None
+    with warnings.catch_warnings(record=True) as caught, progress_bar() as progress:
+        dataset = data.read(arguments, progress)
+    for note in dict.fromkeys([*dataset.notes, *(str(warning.message) for warning in caught)]):
+        say(note)
+    return dataset
+
+
+def _warm_up(dataset: Any) -> None:
+    """Load the data and the kernels while the browser starts, so the first tab waits less."""
+    from histolearn import CDML
+    from histolearn.datasets import load_dataset
+    from histolearn.evaluation.monitor import take_reading
+
+    with suppress(Exception):  # a real fault comes again in the tab, which can show it
+        if dataset is None:
+            load_dataset()
+        toy, model = load_dataset("toy"), CDML()
+        for _ in islice(model.steps(toy.X, toy.y), 2):
+            rows = model.transform(toy.X.astype("float32"))
+        take_reading(rows, toy.y, rows, toy.y, "chi2")
 
 
 def _port(text: str) -> int:

@@ -1,0 +1,105 @@
+"""The DATA argument that the commands share, and the flags that say how to read it."""
+
+import argparse
+import os
+import shlex
+from contextlib import suppress
+from typing import Any
+
+from histolearn_app.cli.terminal import Progress
+
+_OWN_FLAGS = ("label", "features")
+_LISTS = ("columns",)
+_NOT_FOR_READERS = ("path", "progress")
+
+
+def add_arguments(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    parser.add_argument(
+        "data",
+        nargs=None if required else "?",
+        metavar="DATA",
+        help="a table, an array file, a folder or zip of images, or a name such as digit-words",
+    )
+    parser.add_argument("--label", metavar="COLUMN", help="the column that holds the classes")
+    parser.add_argument(
+        "--features", metavar="NAME", help="what images become: colour, sift, csift, words or llc"
+    )
+    parser.add_argument(
+        "--read",
+        type=assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="override a guess of the reader, such as columns=margin,shape; may be repeated",
+    )
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name.strip() and value):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    return name.strip().replace("-", "_"), value
+
+
+def check_no_options(arguments: argparse.Namespace, reason: str) -> None:
+    for flag in (*_OWN_FLAGS, "read"):
+        if getattr(arguments, flag):
+            raise ValueError(f"{reason}. Leave out --{flag}.")
+
+
+def read(arguments: argparse.Namespace, progress: Progress) -> Any:
+    """Return the data set. A file or folder wins over a known set of the same name."""
+    from histolearn.datasets import DATASETS, load_dataset
+    from histolearn.io import ChoiceError
+
+    source = arguments.data
+    if not os.path.exists(os.path.expanduser(source)):
+        if source not in DATASETS:
+            raise ValueError(
+                f"there is no file or folder {source!r}. "
+                f"Give a path, or one of: {', '.join(DATASETS)}."
+            )
+        check_no_options(arguments, f"{source} is not a file, and is read in one way only")
+        return load_dataset(source)
+    try:
+        return _read_file(source, _options(arguments), progress)
+    except ChoiceError as error:
+        raise ValueError(f"{error.args[0]} {_flag_to_pass(error)}") from error
+
+
+def _options(arguments: argparse.Namespace) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name, value in arguments.read:
+        if name in _NOT_FOR_READERS:
+            raise ValueError(f"--read cannot set {name}. Leave it out.")
+        if name in _LISTS:
+            options[name] = (*options.get(name, ()), *map(str.strip, value.split(",")))
+        else:
+            options[name] = value
+    flags = {name: getattr(arguments, name) for name in _OWN_FLAGS}
+    return options | {name: value for name, value in flags.items() if value is not None}
+
+
+def _read_file(source: str, options: dict[str, Any], progress: Progress) -> Any:
+    from histolearn.io import ChoiceError, read_dataset
+
+    try:
+        return read_dataset(source, progress=progress, **options)
+    except ChoiceError as error:
+        # A number that is no column's name is a position.
+        if error.option == "label" and options.get("label", "").isdecimal():
+            with suppress(ChoiceError):
+                by_position = options | {"label": int(options["label"])}
+                return read_dataset(source, progress=progress, **by_position)
+        raise
+
+
+def _flag_to_pass(error: Any) -> str:
+    from histolearn.io.errors import listing
+
+    option, choices = error.option, error.choices
+    flag = f"--{option} " if option in _OWN_FLAGS else f"--read {option}="
+    if not choices:
+        return f"Leave out {flag[:-1]}."
+    example = f"Pass {flag}{shlex.quote(str(choices[0]))}"
+    return f"{example}, or another of: {listing(choices[1:])}." if choices[1:] else f"{example}."

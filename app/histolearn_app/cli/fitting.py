@@ -1,0 +1,89 @@
+"""The work behind ``histolearn fit``."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from histolearn.datasets import Dataset
+from histolearn.distances.histograms import _as_dense, as_histograms
+from histolearn.distances.neighbors import nearest, vote
+from histolearn.evaluation.monitor import VOTERS, holdout_rows
+from histolearn.features import refit
+from histolearn.io.assemble import assemble, holds_counts
+from histolearn.learners import LEARNERS, CollapseWarning
+from histolearn.learners.checks import encode_labels
+from histolearn_app.cli.terminal import Progress
+
+
+def make_learner(method: str, parameters: Mapping[str, Any], seed: int) -> Any:
+    if method not in LEARNERS:
+        raise ValueError(f"there is no method {method!r}. Give --method {', '.join(LEARNERS)}.")
+    learner = LEARNERS[method]()
+    known = learner.get_params()
+    for name in parameters:
+        if name not in known:
+            raise ValueError(f"{method} has no parameter {name!r}. --set takes {', '.join(known)}.")
+    if "random_state" in known:
+        learner.set_params(random_state=seed)
+    return learner.set_params(**parameters)
+
+
+def measure_and_fit(
+    dataset: Dataset,
+    method: str | None,
+    parameters: Mapping[str, Any],
+    seed: int,
+    progress: Progress,
+) -> tuple[Any, dict[str, Any]]:
+    """Return a model fitted on all rows, and how one fitted on the training rows does."""
+    counts = holds_counts(dataset)
+    method = method or ("cdml" if counts else "dmkd")
+    learner, plain = make_learner(method, parameters, seed), "chi2" if counts else "euclidean"
+    if learner.distance == "chi2" and dataset.X.min() < 0:
+        raise ValueError(f"{method} needs counts, and some values are negative. Try --method dmkd.")
+    classes, codes = encode_labels(dataset.y, dataset.X.shape[0])
+    train, test = holdout_rows(dataset.y, seed)
+
+    def error(rows: np.ndarray, distance: str) -> float:
+        found, _ = nearest(rows[test], rows[train], VOTERS, distance)
+        return 100 * float(np.mean(vote(codes[train][found]) != codes[test]))
+
+    dataset = refit(dataset, train)
+    has_codebook = hasattr(dataset.feature_step, "training_rows_")
+    X = as_histograms(dataset.X) if counts else _as_dense(dataset.X)
+    trial = _train(clone(learner), X[train], dataset.y[train], "the training rows", progress)
+    errors = error(trial.transform(X), trial.distance), error(X, plain)
+    _train(learner, X, dataset.y, "all rows", progress)
+    return assemble(learner, dataset), {
+        "method": method,
+        "parameters": learner.get_params(deep=False),
+        "seed": seed,
+        "n_rows": len(codes),
+        "n_bins": learner.n_features_in_,
+        "n_classes": len(classes),
+        "n_components": len(learner.components_),
+        "n_train": len(train),
+        "n_held_out": len(test),
+        "n_fitted": len(codes),
+        "n_codebook_rows": len(train) if has_codebook else None,
+        "error": errors[0],
+        "plain_distance": plain,
+        "plain_error": errors[1],
+    }
+
+
+def _train(learner: Any, X: np.ndarray, y: np.ndarray, which: str, progress: Progress) -> Any:
+    what, total = f"{learner.label} on {which}", getattr(learner, "max_iter", None)
+    for step in learner.steps(X, y):
+        progress(step.iteration, total, what)
+    if step.collapsed:
+        warnings.warn(
+            f"{what} collapsed: it maps all samples to nearly one point. "
+            "Try --set mu=0.9, or a larger n_components.",
+            CollapseWarning,
+            stacklevel=2,
+        )
+    return learner
