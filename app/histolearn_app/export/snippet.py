@@ -7,6 +7,7 @@ import histolearn
 from histolearn_app.training.frame import Frame, Progress
 
 ARRAYS = "X, y"  # the name of a data set that was passed to explore() as arrays
+_OPENED = 'load("model.histolearn")'
 
 
 def _call(function: str, *arguments: str, **named: Any) -> str:
@@ -51,11 +52,13 @@ def snippet(progress: Progress, frame: Frame) -> str:
     if dataset.raw is not None:
         imports.add("from histolearn.features import refit")
         lines.append("data = refit(data, train)  # any codebook comes from the training rows")
+    rows = "data.X"
+    if recipe.start is not None and dataset.feature_step is not None and dataset.raw is None:
+        rows = f"{_OPENED}[0].transform(data.raw)"
     if learner.distance != "chi2" and split.plain == "chi2":
         imports.add("from histolearn.distances import as_histograms")
-        lines.append("X, y = as_histograms(data.X), data.y")
-    else:
-        lines.append("X, y = data.X, data.y")
+        rows = f"as_histograms({rows})"
+    lines.append(f"X, y = {rows}, data.y")
     lines += ["", *_training(progress, frame), ""]
     if recipe.start is not None:
         imports |= {"from histolearn import load"}
@@ -82,7 +85,7 @@ def _training(progress: Progress, frame: Frame) -> list[str]:
     if progress.recipe.start is None:
         lines = [f"model = {_call(learner.__name__, **first)}"]
     else:
-        lines = ['model = load("model.histolearn")  # the file that was opened']
+        lines = [f"model = {_OPENED}  # the file that was opened"]
         lines.append('model = model[-1] if hasattr(model, "named_steps") else model')
         if frame.iteration == 0:
             return lines

@@ -12,6 +12,7 @@ from histolearn_app.components.text import Text, span
 from histolearn_app.components.widgets import Select, grid, row, styled
 
 _WORDS = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon", ".": "point"}
+_LABELS = {"skip": "Lines to skip", "decimal": "Decimal mark", "header": "Header line"}
 _UNDECIDED = "Choose…"
 _MOST_BOXES = 12
 
@@ -26,7 +27,7 @@ def form(guesses: Mapping[str, Guess], correct: Callable[[str, Any], None]) -> l
     """A field for each guess. One whose value is None is still to be chosen."""
     return [
         (_several if isinstance(guess.value, tuple) else _one)(
-            name.replace("_", " ").capitalize(), guess, partial(correct, name)
+            _LABELS.get(name, name.replace("_", " ").capitalize()), guess, partial(correct, name)
         )
         for name, guess in guesses.items()
     ]

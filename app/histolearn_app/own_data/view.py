@@ -44,10 +44,11 @@ class OwnData(View):
         self._file.visible = False
 
     def __panel__(self) -> pn.Column:
-        formats = [[f.label, " ".join(f.suffixes), f.hint] for f in FORMATS.values()]
+        formats = [[f.label, " ".join(f.suffixes), f.hint] for f in FORMATS]
         formats.append(["Saved model", "", "Opens on the data that is on screen."])
         title = heading(
-            "Your data", f"up to {MOST_BYTES // 2**20} MB; it is not kept on the server"
+            "Your data",
+            f"up to {MOST_BYTES // 2**20} MB; the upload is deleted when you close the tab",
         )
         return sheet(
             framed(title, self._dropper),
