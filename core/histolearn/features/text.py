@@ -1,5 +1,6 @@
 """Count the words in texts."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -11,6 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 # The bound keeps a stray blob from widening every entry of the vocabulary's array.
 _WORD = r"(?u)\b\w{2,40}\b"
+
+
+def _fold(text: str) -> str:
+    # An accent stored as a character of its own would split the word.
+    return unicodedata.normalize("NFC", text).lower()
 
 
 class BagOfWords(TransformerMixin, BaseEstimator):
@@ -46,7 +52,10 @@ class BagOfWords(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
         """Choose the words and count them."""
         counter = CountVectorizer(
-            max_features=self.max_words, stop_words=self.stop_words, token_pattern=_WORD
+            max_features=self.max_words,
+            stop_words=self.stop_words,
+            token_pattern=_WORD,
+            preprocessor=_fold,
         )
         counts = counter.fit_transform(X)
         self.words_ = counter.get_feature_names_out().astype(str)
@@ -55,7 +64,9 @@ class BagOfWords(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         """Count the chosen words."""
         check_is_fitted(self)
-        counter = CountVectorizer(vocabulary=self.words_.tolist(), token_pattern=_WORD)
+        counter = CountVectorizer(
+            vocabulary=self.words_.tolist(), token_pattern=_WORD, preprocessor=_fold
+        )
         return counter.transform(X).astype(float)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

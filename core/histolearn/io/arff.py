@@ -45,6 +45,7 @@ def read_arff(
     types = dict(zip(names, (match[2] for match in found), strict=True))
     levels = {n: _split(t[1 : t.rfind("}")]) for n, t in types.items() if t.startswith("{")}
     numeric = [name for name in names if types[name].lower().startswith(_NUMERIC)]
+    flags = [name for name in levels if levels[name] == ["0", "1"]]
     limits.CELLS.check(len(rows) * len(names), log.name)
 
     if isinstance(label, int) and -len(names) <= label < len(names):
@@ -52,7 +53,6 @@ def read_arff(
     if label is None:
         named = [name for name in names if name.casefold().strip("@") in SURE_LABELS]
         likely = [name for name in named if name in levels] or list(levels)
-        flags = [name for name in levels if sorted(levels[name]) == ["0", "1"]]
         if re.search(r"-C\s+-?([2-9]|\d\d)", lines[0][1]) or (likely == flags and flags[1:]):
             raise log.error(
                 "this looks like multi-label data. Set label to the one attribute to learn."
@@ -63,7 +63,7 @@ def read_arff(
         if text is not None:
             raise log.error("text does not apply to sparse rows.")
         label = log.pick("label", label, names, None, "no attribute is clearly the label.")
-        bins = [name for name in numeric if name != label]
+        bins = [name for name in numeric + flags if name != label]
         bins = pick_bins(log, bins, bins, columns, label)
         log.notes.append(f"The label is the attribute {label!r}.")
         chosen = {label, *bins}

@@ -33,6 +33,14 @@ def read_arrays(
         for name, array in arrays.items()
         if array.ndim == 2 and min(array.shape) > 1 and array.dtype.kind in "biuf"
     }
+    lengths = {len(vector) for vector in vectors.values()}
+    for name, array in arrays.items():
+        if array.ndim == 3 and array.size and array.dtype.kind in "biuf":
+            # A stack of images runs along its first axis in Python, and its last in MATLAB.
+            if array.shape[0] in lengths:
+                matrices[name] = array.reshape(len(array), -1)
+            elif array.shape[2] in lengths:
+                matrices[name] = array.reshape(-1, array.shape[2])
     indicators = {n: a for n, a in matrices.items() if _is_named(n, _LABELS) and _is_binary(a)}
     names = [name for name in matrices if name not in indicators]
     if not names:
@@ -44,6 +52,8 @@ def read_arrays(
     guess = likely[0] if len(likely) == 1 else None
     variable = log.pick("variable", variable, names, guess, "several matrices could be the data.")
     X = matrices[variable]
+    if arrays[variable].ndim == 3:
+        log.notes.append(f"{variable!r} has three dimensions, so each sample is flattened.")
     limits.CELLS.check(X.shape[0] * X.shape[1], log.name)
 
     fitting = [n for n, v in vectors.items() if len(v) in X.shape and n not in _BIN_NAMES]

@@ -2,19 +2,20 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from histolearn.io.decisions import Decisions
+from histolearn.io.decisions import Decisions, tidy
 
 SURE_LABELS = frozenset({"label", "labels", "class", "classes", "target", "y", "gnd"})
 LABELS = SURE_LABELS | {"category", "species", "group", "type", "digit", "topic", "outcome"}
 HEAD_ROWS = 200
 
-_NUMERIC = re.compile(r"[+\-−]?[.,]?\d+([.,]\d*|['’ \xa0\u202f]\d{3})*([eE][+-]?\d+)?")
+_NUMERIC = re.compile(r"[+-]?[.,]?\d+([.,]\d*|['’ \xa0\u202f]\d{3})*([eE][+-]?\d+)?")
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _SPACED = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(\D|$))")
 
@@ -22,7 +23,7 @@ _SPACED = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(\D|$))")
 def looks_numeric(cell: Any) -> bool:
     """Tell whether a cell is a number in some country's spelling."""
     if isinstance(cell, str):
-        return _NUMERIC.fullmatch(cell.strip()) is not None
+        return _NUMERIC.fullmatch(_plain(cell)) is not None
     return isinstance(cell, int | float | np.number) and not isinstance(cell, bool)
 
 
@@ -30,7 +31,7 @@ def to_number(cell: Any, decimal: str | None) -> float:
     """Read a cell, or return NaN. The other mark groups thousands only if `decimal` is known."""
     if not isinstance(cell, str):
         return float(cell) if looks_numeric(cell) else math.nan
-    text = _SPACED.sub("", cell.strip().replace("−", "-"))
+    text = _SPACED.sub("", _plain(cell))
     if decimal:
         other = "," if decimal == "." else "."
         if other in text:
@@ -50,16 +51,19 @@ def find_start(
     titles = 0
     while titles < len(rows) - 1 and _is_title(rows[titles], usual):
         titles += 1
-    # A wide title or a row of group headings may stand right above the header.
     if not _is_header(rows[titles:]):
         titles = next((i for i in range(titles) if any(map(looks_numeric, rows[i]))), titles)
     elif len(rows) > titles + 2 and _names_numbers(rows[titles + 1], rows[titles + 2 :]):
-        titles += filled[titles + 1] > filled[titles]
+        # A row of group headings may stand right above the header.
+        titles += filled[titles + 1] > filled[titles] + 1
     skip = log.pick("skip", skip, range(min(len(rows), max(titles + 1, 10))), titles)
     if skip:
         log.notes.append(f"Left out {skip} row(s) above the table, from {rows[0][0]!r} on.")
     if log.pick("header", header, (True, False), _is_header(rows[skip:])):
-        return skip + 1, list(rows[skip])
+        units = len(rows) > skip + 2 and _is_units(rows[skip + 1], rows[skip + 2 :])
+        if units:
+            log.notes.append("Left out the row below the header, which holds no number.")
+        return skip + 1 + units, list(rows[skip])
     log.notes.append("The first row is a sample, not a header.")
     return skip, None
 
@@ -70,11 +74,24 @@ def column_names(header: Sequence[str] | None, width: int) -> list[str]:
         return [f"column {i + 1}" for i in range(width)]
     names: dict[str, None] = {}
     for i, cell in enumerate([*header, *[""] * width][:width]):
-        name = " ".join(cell.split()) or f"Unnamed: {i}"
+        name = tidy(cell) or f"Unnamed: {i}"
         while name in names:
             name = f"{name} (column {i + 1})"
         names[name] = None
     return list(names)
+
+
+def _plain(cell: str) -> str:
+    """Respell full-width digits and the typographic minus."""
+    if not cell.isascii() and not any(unicodedata.category(c) == "No" for c in cell):
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return cell.strip()
+
+
+def _is_units(row: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
+    """Tell a row of units from a sample with missing values: it has no number and no label."""
+    known = {cell for other in rest for cell in other if cell}
+    return not any(looks_numeric(c) or c in known for c in row) and _names_numbers(row, rest)
 
 
 def _is_title(row: Sequence[str], usual: int) -> bool:

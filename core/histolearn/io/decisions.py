@@ -1,6 +1,7 @@
 """The record of what a reader decides, and the checks that end every reading."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from scipy import sparse
 from histolearn.datasets._dataset import Dataset, Guess
 from histolearn.io.errors import ChoiceError, LimitError
 
-_WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,14})([.,]0+)?|-?\d\.\d+e\+\d\d")
+_WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,14})(\.0+|,00?)?|-?\d\.\d+e\+\d\d")
 
 
 class Decisions:
@@ -77,7 +78,10 @@ class Decisions:
         histograms = bool(values.size == 0 or values.min() >= 0)
         if not histograms:
             self.notes.append("Some values are negative, so the rows are not histograms.")
-        n_classes = len(pd.unique(y))
+        classes = pd.unique(y).tolist()
+        n_classes = len(classes)
+        if len({str(name).casefold() for name in classes}) < n_classes:
+            self.notes.append("Some labels differ in letter case only; they are separate classes.")
         return Dataset(
             X=X,
             y=y,
@@ -90,13 +94,15 @@ class Decisions:
         )
 
 
+def tidy(text: str) -> str:
+    """Remove the differences that cannot be seen: spacing, and how accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+
+
 def tidy_labels(values: Any) -> np.ndarray:
     """Return integers if nothing is lost by it, or else trimmed text; a missing label is ''."""
     codes, distinct = pd.factorize(np.asarray(values, dtype=object))
-    texts = [
-        " ".join((v.decode(errors="replace") if isinstance(v, bytes) else str(v)).split())
-        for v in distinct
-    ]
+    texts = [tidy(v.decode(errors="replace") if isinstance(v, bytes) else str(v)) for v in distinct]
     if (codes >= 0).all() and all(_WHOLE.fullmatch(text) for text in texts):
         numbers = np.array([float(text.replace(",", ".")) for text in texts])
         if (numbers % 1 == 0).all() and (abs(numbers) < 2**53).all():

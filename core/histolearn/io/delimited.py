@@ -12,7 +12,7 @@ import pandas as pd
 
 from histolearn.datasets._dataset import Dataset
 from histolearn.io import limits
-from histolearn.io.cells import HEAD_ROWS, column_names, find_start, looks_numeric
+from histolearn.io.cells import HEAD_ROWS, LABELS, column_names, find_start, looks_numeric
 from histolearn.io.decisions import Decisions
 from histolearn.io.encoding import read_utf8
 from histolearn.io.table import read_table
@@ -160,7 +160,7 @@ def _position(label: str | int | None, names: list[str]) -> set[int]:
     """Find the columns that are named as the label, whose spelling must be kept."""
     if isinstance(label, int):
         return {label % len(names)}
-    wanted = {str(label).casefold(), "label", "class"}
+    wanted = {str(label).casefold(), *LABELS}
     return {i for i, name in enumerate(names) if name.casefold() in wanted}
 
 

@@ -37,6 +37,8 @@ def read_utf8(path: Path, log: Decisions, encoding: str | None, arff: bool = Fal
             log.notes.append(f"The text is read as {encoding}.")
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data.startswith(b"```"):  # The fence of a table copied from Markdown.
+        data = b"\n" + data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     return data.removesuffix(b"\x1a")
 
 

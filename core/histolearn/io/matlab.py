@@ -86,9 +86,16 @@ def _unnest(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         cells = value.ravel(order="F")
         if all(isinstance(cell, np.ndarray) and cell.size <= 1 for cell in cells):
             yield name, np.array([str(cell.item()) if cell.size else "" for cell in cells])
+        elif len(cells) > 1 and all(_is_row_like(cell, cells[0]) for cell in cells):
+            yield name, np.array([cell.ravel() for cell in cells])
         else:
             for number, cell in enumerate(cells, 1):
                 yield from _unnest(f"{name}{{{number}}}", cell)
+
+
+def _is_row_like(cell: Any, other: Any) -> bool:
+    numeric = isinstance(cell, np.ndarray) and cell.dtype.kind in "biuf"
+    return numeric and cell.size in cell.shape and cell.shape == getattr(other, "shape", None)
 
 
 class _Hdf5Reader:

@@ -1,26 +1,17 @@
 """Find the label, the bins and any text among the columns of a table."""
 
-import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from histolearn.datasets._dataset import Dataset, Guess
 from histolearn.features.text import BagOfWords
-from histolearn.io.cells import HEAD_ROWS, LABELS, SURE_LABELS, looks_numeric, to_number
 from histolearn.io.decisions import Decisions, tidy_labels
-from histolearn.io.errors import ChoiceError, listing
+from histolearn.io.errors import listing
+from histolearn.io.roles import TOTALS, find_label, group_columns, is_rising, kind_of, to_numbers
 
 NO_TEXT = "(none)"
-TOTALS = frozenset({"total", "totals", "sum", "grand total"})
-_IDENTIFIER = re.compile(
-    r"(.*[ _.-])?id|id[ _.-].*|(sample|image|row|doc|patient|subject)id|unnamed: 0(\.\d+)?|#", re.I
-)
-# These are also words that a bin may count, so the values must be distinct as well.
-_SERIAL = re.compile(r"index|idx|row|no\.?|nr|number|sample|name|file[ _]?(name)?|image|path", re.I)
 
 
 def read_table(
@@ -37,8 +28,10 @@ def read_table(
     frame = _without_margins(frame, log)
     if frame.shape[1] < 2:
         raise log.error("there is one column only. A table needs a label column and bins.")
-    kinds = {name: _kind(name, column) for name, column in frame.items()}
-    label = _find_label(frame, kinds, log, label)
+    kinds = {name: kind_of(name, column) for name, column in frame.items()}
+    if kinds[frame.columns[0]] == "number" and is_rising(frame.iloc[:, 0]):
+        kinds[frame.columns[0]] = "serial"
+    label = find_label(frame, kinds, log, label)
     del kinds[label]
     y = tidy_labels(frame[label])
     if y.dtype.kind == "U" and (y == "").any():
@@ -46,6 +39,11 @@ def read_table(
         raise log.error(f"{place}, column {label!r} has no label. Add one or remove the row.")
     log.notes.append(f"The label is the column {label!r}.")
 
+    # Text in size3, between numbers in size2 and size4, is a fault to report.
+    for stem, members in group_columns(list(kinds)).items():
+        numeric = sum(kinds[name] == "number" for name in members)
+        if stem not in ("column", "Unnamed:") and 2 * numeric > len(members):
+            kinds.update(dict.fromkeys(members, "number"))
     bins = [name for name, kind in kinds.items() if kind == "number"]
     prose = [name for name, kind in kinds.items() if kind == "prose"]
     wordy = prose + [name for name, kind in kinds.items() if kind in ("category", "name")]
@@ -76,7 +74,7 @@ def to_matrix(
     """Return the cells as numbers, or name the first that is not one."""
     X = np.empty(frame.shape, order="F")
     for i, (_, column) in enumerate(frame.items()):
-        X[:, i] = _numbers(column, decimal)
+        X[:, i] = to_numbers(column, decimal)
     finite = np.isfinite(X)
     if not finite.all():
         row, i = np.argwhere(~finite)[0]
@@ -87,13 +85,6 @@ def to_matrix(
             "Put a number there, remove the row, or leave the column out."
         )
     return X
-
-
-def _numbers(column: pd.Series, decimal: str | None) -> np.ndarray:
-    if column.dtype.kind in "iuf":
-        return column.to_numpy()
-    codes, cells = pd.factorize(column)
-    return np.array([*(to_number(cell, decimal) for cell in cells.tolist()), np.nan])[codes]
 
 
 def _without_margins(frame: pd.DataFrame, log: Decisions) -> pd.DataFrame:
@@ -113,84 +104,6 @@ def _without_margins(frame: pd.DataFrame, log: Decisions) -> pd.DataFrame:
     return frame
 
 
-def _kind(name: str, column: pd.Series) -> str:
-    """Sort a column into number, serial (a numeric non-bin), category, name or prose."""
-    if column.dtype.kind not in "iuf":
-        cells = column.iloc[:: max(1, len(column) // HEAD_ROWS)].dropna().tolist()
-        # A bin with many marks for "missing" must be reported, not dropped as text.
-        numeric = [cell for cell in cells if looks_numeric(cell)]
-        words = {cell for cell in cells if not looks_numeric(cell)}
-        if 2 * len(numeric) < len(cells) and not (numeric and _all_missing(words)):
-            if 2 * column.nunique() <= len(column) + 1 and not _IDENTIFIER.fullmatch(name):
-                return "category"
-            return "prose" if np.mean([len(str(c).split()) for c in cells]) >= 3 else "name"
-    if _IDENTIFIER.fullmatch(name) or name.casefold() in TOTALS:
-        return "serial"
-    if _SERIAL.fullmatch(name) and column.is_unique:
-        return "serial"
-    if len(column) >= 6 and (np.diff(_numbers(column.iloc[:HEAD_ROWS], None)) == 1).all():
-        return "serial"
-    return "number"
-
-
-def _all_missing(words: set[Any]) -> bool:
-    marks = {"", "na", "n/a", "#n/a", "nan", "null", "none", "nd", "-", "–", "—", "?", "."}
-    return all(str(word).strip().casefold() in marks for word in words)
-
-
-def _find_label(
-    frame: pd.DataFrame, kinds: dict[str, str], log: Decisions, given: str | int | None
-) -> str:
-    names = list(kinds)
-    if isinstance(given, int) and -len(names) <= given < len(names):
-        given = names[given]
-    if given is not None:
-        return log.pick("label", given, names)
-    sure = [name for name in names if name.casefold() in SURE_LABELS]
-    named = [name for name in names if LABELS & set(re.split(r"[ _.-]", name.casefold()))]
-    categories = [name for name in names if kinds[name] == "category"]
-    # A column of numbers called "class" or "y" beside one of words may be just another bin.
-    if len(sure) == 1 and (kinds[sure[0]] != "number" or not categories):
-        likely = sure
-    else:
-        named = [n for n in named if n in sure or kinds[n] != "number" or _is_coded(frame[n])]
-        likely = list(dict.fromkeys(named + categories))
-    if not likely:
-        coded = [name for name in names if kinds[name] == "number" and _is_coded(frame[name])]
-        alone = {members[0] for members in _groups(names).values() if len(members) == 1}
-        likely = [name for name in coded if name in alone] or coded
-        if len(likely) == 1 and likely[0] not in (names[0], names[-1]) and alone != set(likely):
-            likely = []
-    if len(likely) == 1:
-        return log.pick("label", None, names, likely[0])
-    if likely and any(kinds[name] != "number" or name in named for name in likely):
-        raise ChoiceError(f"{log.name}: several columns could be the label.", "label", likely)
-    ordered = dict.fromkeys([*likely[-1:], *likely, names[-1], *names])
-    raise ChoiceError(f"{log.name}: no column is clearly the label.", "label", ordered)
-
-
-def _is_coded(column: pd.Series) -> bool:
-    """Tell whether numbers could be codes of classes: whole, few and without gaps."""
-    values = np.unique(_numbers(column, None))
-    if not 2 <= len(values) <= len(column) / 2:
-        return False
-    return list(values) == [-1, 1] or (values[0] in (0, 1) and bool((np.diff(values) == 1).all()))
-
-
-def _groups(names: Sequence[str]) -> dict[str, list[str]]:
-    """Gather columns such as shape1, shape2 and shape3 under 'shape'; the rest stand alone."""
-    stems = defaultdict(list)
-    for name in names:
-        stems[re.sub(r"[ _.-]*\d+$", "", name)].append(name)
-    groups, taken = {}, set(names)
-    for stem, members in stems.items():
-        if stem and len(members) > 1 and stem not in taken:
-            groups[stem] = members
-        else:
-            groups.update({name: [name] for name in members})
-    return groups
-
-
 def pick_bins(
     log: Decisions,
     usable: list[str],
@@ -199,7 +112,7 @@ def pick_bins(
     label: str,
 ) -> list[str]:
     """Return the columns in the groups that the caller picks, or else `bins`."""
-    groups = _groups(bins)
+    groups = group_columns(bins)
     if len(groups) == 1:
         groups = {name: [name] for name in bins}
     picked = list(groups)
@@ -207,7 +120,7 @@ def pick_bins(
         taken = set(bins)
         groups |= {name: [name] for name in usable if name not in taken}
     if given is not None:
-        known = {name: [name] for name in usable} | _groups(bins) | groups
+        known = {name: [name] for name in usable} | group_columns(bins) | groups
         asked = [given] if isinstance(given, str) else given
         picked = [
             name if name in known else log.match("columns", name, list(groups))
@@ -219,8 +132,8 @@ def pick_bins(
         raise log.error("no column of numbers is left for the bins. Add or pick at least one.")
     log.guesses["columns"] = Guess(tuple(picked), tuple(groups))
     families = [name for name in picked if len(groups[name]) > 1]
-    if len(families) > 1:
-        log.notes.append(f"The bins join the groups {listing(families)}; columns picks among them.")
+    if families and len(picked) > 1:
+        log.notes.append(f"The bins join {listing(picked)}. Use columns to pick among them.")
     chosen = {name for group in picked for name in groups[group]}
     return [name for name in usable if name in chosen]
 
