@@ -53,26 +53,36 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.method is not None:  # a slip of the pen shows before the slow reading
         fitting.make_learner(arguments.method, parameters, arguments.seed)
 
+    stdout = sys.stdout
     # Whatever a verbose learner prints is not the result.
     with redirect_stdout(sys.stderr), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         with progress_bar() as progress:
             dataset = data.read(arguments, progress)
-        with progress_bar() as progress:
-            model, report = fitting.measure_and_fit(
-                dataset, arguments.method, parameters, arguments.seed, progress
-            )
+        report, fit_all = fitting.measure(dataset, arguments.method, parameters, arguments.seed)
+        report = {"data": arguments.data, "model": arguments.out, **report}
+        for note in dataset.notes:
+            say(note)
+        if not arguments.json:  # now, since the second fit takes as long again
+            print(_measured(report), file=stdout, flush=True)
+        model = fit_all()
     save(model, out)
     said = dict.fromkeys(str(warning.message) for warning in caught)
     cautions = [text for text in said if text not in dataset.notes]
-    for text in [*dataset.notes, *(f"Warning: {text}" for text in cautions)]:
-        say(text)
-    report = {"data": arguments.data, "model": arguments.out, **report}
+    for text in cautions:
+        say(f"Warning: {text}")
     report |= {"notes": list(dataset.notes), "warnings": cautions}
-    print(json.dumps(report, indent=2) if arguments.json else _in_words(report))
+    print(json.dumps(report, indent=2) if arguments.json else _saved(report))
 
 
-def _in_words(report: dict[str, Any]) -> str:
+def _saved(report: dict[str, Any]) -> str:
+    line = "Saved {model}, fitted again on all {n_fitted} rows"
+    if report["n_codebook_rows"]:
+        line += "; its words are from the {n_codebook_rows} training rows"
+    return printable(f"{line}.".format(**report))
+
+
+def _measured(report: dict[str, Any]) -> str:
     from histolearn.evaluation.trials import label_of
 
     errors = {
@@ -80,16 +90,12 @@ def _in_words(report: dict[str, Any]) -> str:
         f"{label_of(report['method'])}, r = {report['n_components']}": report["error"],
     }
     width = max(map(len, errors))
-    saved = "Saved {model}, fitted again on all {n_fitted} rows".format(**report)
-    if report["n_codebook_rows"]:
-        saved += "; its words are from the {n_codebook_rows} training rows".format(**report)
     lines = [
         "{data}: {n_rows} rows, {n_bins} bins, {n_classes} classes".format(**report),
         "3-NN error on {n_held_out} held-out rows, trained on the other {n_train}:".format(
             **report
         ),
         *(f"  {name:{width}}  {error:5.1f} %" for name, error in errors.items()),
-        f"{saved}.",
     ]
     return "\n".join(map(printable, lines))
 

@@ -1,7 +1,7 @@
 """The work behind ``histolearn fit``."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from histolearn.features import refit
 from histolearn.io.assemble import assemble, holds_counts
 from histolearn.learners import LEARNERS, CollapseWarning
 from histolearn.learners.checks import encode_labels
-from histolearn_app.cli.terminal import Progress
+from histolearn_app.cli.terminal import progress_bar
 
 
 def make_learner(method: str, parameters: Mapping[str, Any], seed: int) -> Any:
@@ -31,14 +31,10 @@ def make_learner(method: str, parameters: Mapping[str, Any], seed: int) -> Any:
     return learner.set_params(**parameters)
 
 
-def measure_and_fit(
-    dataset: Dataset,
-    method: str | None,
-    parameters: Mapping[str, Any],
-    seed: int,
-    progress: Progress,
-) -> tuple[Any, dict[str, Any]]:
-    """Return a model fitted on all rows, and how one fitted on the training rows does."""
+def measure(
+    dataset: Dataset, method: str | None, parameters: Mapping[str, Any], seed: int
+) -> tuple[dict[str, Any], Callable[[], Any]]:
+    """Return how a learner does on held-out rows, and a function that fits it on all rows."""
     counts = holds_counts(dataset)
     method = method or ("cdml" if counts else "dmkd")
     learner, plain = make_learner(method, parameters, seed), "chi2" if counts else "euclidean"
@@ -54,31 +50,31 @@ def measure_and_fit(
     dataset = refit(dataset, train)
     has_codebook = hasattr(dataset.feature_step, "training_rows_")
     X = as_histograms(dataset.X) if counts else _as_dense(dataset.X)
-    trial = _train(clone(learner), X[train], dataset.y[train], "the training rows", progress)
-    errors = error(trial.transform(X), trial.distance), error(X, plain)
-    _train(learner, X, dataset.y, "all rows", progress)
-    return assemble(learner, dataset), {
+    trial = _train(clone(learner), X[train], dataset.y[train], "the training rows")
+    report = {
         "method": method,
         "parameters": learner.get_params(deep=False),
         "seed": seed,
         "n_rows": len(codes),
-        "n_bins": learner.n_features_in_,
+        "n_bins": trial.n_features_in_,
         "n_classes": len(classes),
-        "n_components": len(learner.components_),
+        "n_components": len(trial.components_),
         "n_train": len(train),
         "n_held_out": len(test),
         "n_fitted": len(codes),
         "n_codebook_rows": len(train) if has_codebook else None,
-        "error": errors[0],
+        "error": error(trial.transform(X), trial.distance),
         "plain_distance": plain,
-        "plain_error": errors[1],
+        "plain_error": error(X, plain),
     }
+    return report, lambda: assemble(_train(learner, X, dataset.y, "all rows"), dataset)
 
 
-def _train(learner: Any, X: np.ndarray, y: np.ndarray, which: str, progress: Progress) -> Any:
+def _train(learner: Any, X: np.ndarray, y: np.ndarray, which: str) -> Any:
     what, total = f"{learner.label} on {which}", getattr(learner, "max_iter", None)
-    for step in learner.steps(X, y):
-        progress(step.iteration, total, what)
+    with progress_bar() as progress:
+        for step in learner.steps(X, y):
+            progress(step.iteration, total, what)
     if step.collapsed:
         warnings.warn(
             f"{what} collapsed: it maps all samples to nearly one point. "

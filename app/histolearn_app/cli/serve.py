@@ -6,7 +6,8 @@ import socket
 import threading
 import warnings
 import webbrowser
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -65,14 +66,14 @@ def run(arguments: argparse.Namespace) -> None:
     except OSError as error:
         raise _cannot_listen(address, port, error) from error
     server.start()
-    # Only now: two threads that import the same packages can deadlock.
-    threading.Thread(target=_warm_up, args=(dataset,), daemon=True).start()
     url = f"http://{'localhost' if address == _EVERY_INTERFACE else address}:{port}/"
     print(f"The dashboard is at {url} (Ctrl+C stops it)", flush=True)
     if not arguments.no_browser:
         # In a thread, since opening some browsers blocks until they close.
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-    server.io_loop.start()
+    # Only now: two threads that import the same packages can deadlock.
+    with _in_background(_warm_up(dataset)):
+        server.io_loop.start()
 
 
 def _read(arguments: argparse.Namespace) -> Any:
@@ -86,19 +87,38 @@ def _read(arguments: argparse.Namespace) -> Any:
     return dataset
 
 
-def _warm_up(dataset: Any) -> None:
+@contextmanager
+def _in_background(stages: Iterator[object]) -> Iterator[None]:
+    stop = threading.Event()
+
+    def work() -> None:
+        with suppress(Exception):  # a real fault comes again in the tab, which can show it
+            for _ in stages:
+                if stop.is_set():
+                    return
+
+    thread = threading.Thread(target=work, name="histolearn-warm-up", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        # Python aborts if it exits while a thread is inside compiled code.
+        stop.set()
+        thread.join()
+
+
+def _warm_up(dataset: Any) -> Iterator[object]:
     """Load the data and the kernels while the browser starts, so the first tab waits less."""
     from histolearn import CDML
     from histolearn.datasets import load_dataset
     from histolearn.evaluation.monitor import take_reading
 
-    with suppress(Exception):  # a real fault comes again in the tab, which can show it
-        if dataset is None:
-            load_dataset()
-        toy, model = load_dataset("toy"), CDML()
-        for _ in islice(model.steps(toy.X, toy.y), 2):
-            rows = model.transform(toy.X.astype("float32"))
-        take_reading(rows, toy.y, rows, toy.y, "chi2")
+    if dataset is None:
+        yield load_dataset()
+    toy, model = load_dataset("toy"), CDML()
+    yield from islice(model.steps(toy.X, toy.y), 2)
+    rows = model.transform(toy.X.astype("float32"))
+    yield take_reading(rows, toy.y, rows, toy.y, "chi2")
 
 
 def _port(text: str) -> int:
