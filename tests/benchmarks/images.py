@@ -26,7 +26,7 @@ def main(folder="corel", *kinds):
         start = process_time()
         data = read_images(path, kind)
         spent = process_time() - start
-        trials = Trials(data.X, data.y, "chi2", 1)
+        trials = Trials(data.X, data.y, "chi2", 1, n_jobs=1)
         trials.splits = [holdout_rows(data.y, 0)]  # the split that the codebook was fitted on
         (trial,) = filter(None, trials)
         print(

@@ -115,7 +115,7 @@ class Trials:
         self._ground, self._n_jobs = ground_distance, n_jobs
 
     def __iter__(self) -> Iterator[Trial | None]:
-        failed = set()
+        failed: set[str] = set()
         for split, (train, test) in enumerate(self.splits):
             if self._features_for is not None and len(failed) < len(self.methods):
                 self._use(self._features_for(train))
