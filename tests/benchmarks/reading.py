@@ -50,7 +50,8 @@ def main():
             worst = max(worst, large[1] / large[0])
             print(
                 f"{name}, 100 MB: {large[1]:.2f} s, {large[1] / large[0]:.2f} × pandas, peak "
-                f"{large[2] / 1e6:.0f} MB; against 10 MB, {slower:.1f} × time, {bigger:.1f} × memory"
+                f"{large[2] / 1e6:.0f} MB; "
+                f"{slower:.1f} × the time and {bigger:.1f} × the peak of 10 MB"
             )
     return int(worst > 2)
 

@@ -103,6 +103,13 @@ def test_a_bad_row_is_named(write, row, message, good_rows):
         read_dataset(path)
 
 
+def test_a_long_row_at_the_start_of_a_chunk(write):
+    rows = ["ash" + ",1" * 255] * 2100
+    rows[2048] += ",1"
+    with pytest.raises(ValueError, match="line 2049 has 257 cells"):
+        read_dataset(write("\n".join(rows)))
+
+
 def test_a_mark_that_may_group_thousands_needs_a_choice(write):
     path = write("kind;a;b\nx;1.234;5\nx;7;2.000\n")
     with pytest.raises(ChoiceError, match="thousands"):

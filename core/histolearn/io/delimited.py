@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +21,9 @@ from histolearn.io.table import read_table
 # In order of preference: a comma or a space is the likeliest to be part of a cell.
 SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
 _HEAD_CELLS = 50_000
-_CHUNK_CELLS = 2_000_000
+
+# A column of mixed types is reported later, with the line at fault.
+warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=re.escape(__name__))
 
 
 def read_delimited(
@@ -77,13 +80,16 @@ def read_delimited(
     stream = io.BytesIO(data)
     for _ in range(first_line - 1):
         stream.readline()
+    n_marks = data.count(mark.encode(), stream.tell())
     try:
         frame = _parse(stream, mark, decimal, width, rows, _position(label, names))
     except pd.errors.ParserError:
         check_widths()
         raise log.error("a quotation mark is never closed. Is the file cut off?") from None
     suspects = frame[frame[needed - 1].isna() | frame.iloc[:, needed:].notna().any(axis=1)]
-    if suspects.notna().any(axis=None):
+    # pandas pads short rows, and silently trims a long one that opens one of its chunks.
+    n_rows = frame[needed - 1].count()
+    if suspects.notna().any(axis=None) or n_marks != n_rows * (frame.shape[1] - 1):
         check_widths()
     frame = frame.iloc[:, :width].set_axis(names, axis=1)
     return read_table(frame, log, where, label=label, columns=columns, text=text, decimal=decimal)
@@ -122,7 +128,8 @@ def find_decimal(
     rows: Sequence[Sequence[str]], mark: str, log: Decisions, given: str | None
 ) -> str | None:
     """Pick the decimal mark, or return None if no number shows it."""
-    marked = [c for row in rows for c in row if ("," in c or "." in c) and looks_numeric(c)]
+    cells = dict.fromkeys(chain.from_iterable(rows))
+    marked = [cell for cell in cells if ("," in cell or "." in cell) and looks_numeric(cell)]
     votes: Counter[str] = Counter()
     unclear = []
     for cell in marked:
@@ -172,14 +179,14 @@ def _parse(
     rows: list[list[str]],
     verbatim: set[int],
 ) -> pd.DataFrame:
-    verbatim = verbatim | {
-        i
-        for row in rows
-        for i, cell in enumerate(row)
+    words = {
+        cell
+        for cell in set().union(*rows)
         if cell and (not looks_numeric(cell) or (cell[0] == "0" and cell[1:2].isdigit()))
     }
+    verbatim = verbatim | {i for row in rows for i, cell in enumerate(row) if cell in words}
     width = max(width, *map(len, rows))
-    chunks = pd.read_csv(
+    return pd.read_csv(
         stream,
         sep=r"\s+" if mark == " " else mark,
         decimal=decimal or ".",
@@ -190,11 +197,4 @@ def _parse(
         na_values=[""],
         skipinitialspace=True,
         skip_blank_lines=False,
-        low_memory=False,
-        chunksize=max(2000, _CHUNK_CELLS // width),
     )
-    frame = pd.concat(chunks)
-    # pandas takes the surplus cells of an overlong first row in a chunk for an index.
-    if not frame.index.equals(pd.RangeIndex(len(frame))):
-        raise pd.errors.ParserError
-    return frame

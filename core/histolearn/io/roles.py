@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from histolearn.io.cells import HEAD_ROWS, LABELS, SURE_LABELS, looks_numeric, to_number
-from histolearn.io.decisions import Decisions
+from histolearn.io.decisions import Decisions, tidy
 from histolearn.io.errors import ChoiceError
 
 TOTALS = frozenset({"total", "totals", "sum", "grand total"})
@@ -36,7 +36,7 @@ def kind_of(name: str, column: pd.Series) -> str:
         numeric = [cell for cell in cells if looks_numeric(cell)]
         words = {cell for cell in cells if not looks_numeric(cell)}
         if 2 * len(numeric) < len(cells) and not (numeric and _all_missing(words)):
-            if 2 * column.nunique() <= len(column) + 1 and not _IDENTIFIER.fullmatch(name):
+            if 2 * _n_distinct(column) <= len(column) + 1 and not _IDENTIFIER.fullmatch(name):
                 return "category"
             return "prose" if np.mean([len(str(c).split()) for c in cells]) >= 3 else "name"
     if _IDENTIFIER.fullmatch(name) or name.casefold() in TOTALS:
@@ -46,6 +46,11 @@ def kind_of(name: str, column: pd.Series) -> str:
     if len(column) >= 6 and (np.diff(to_numbers(column.iloc[:HEAD_ROWS], None)) == 1).all():
         return "serial"
     return "number"
+
+
+def _n_distinct(column: pd.Series) -> int:
+    values = column.dropna().unique()
+    return len(values) if len(values) > HEAD_ROWS else len({tidy(str(value)) for value in values})
 
 
 def is_rising(column: pd.Series) -> bool:
