@@ -68,14 +68,15 @@ class Decisions:
         if 0 in X.shape:
             raise self.error("there are no samples. Each needs a row of numbers and a label.")
         values = X.data if sparse.issparse(X) else X
-        if not np.isfinite(values).all():
+        least, most = values.min(initial=0), values.max(initial=0)
+        if not np.isfinite([least, most]).all():
             cells = sparse.coo_matrix(X)
             first = np.argmin(np.isfinite(cells.data))
             raise self.error(
                 f"row {cells.row[first] + 1}, column {cells.col[first] + 1} is missing or "
                 "infinite. Fill it in or remove the row."
             )
-        histograms = bool(values.size == 0 or values.min() >= 0)
+        histograms = bool(least >= 0)
         if not histograms:
             self.notes.append("Some values are negative, so the rows are not histograms.")
         classes = pd.unique(y).tolist()

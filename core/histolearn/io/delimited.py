@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from histolearn.datasets._dataset import Dataset
@@ -55,7 +56,7 @@ def read_delimited(
             raise log.error(f"line {first_line} has {width} cells, but the header has one less.")
         titles = ["", *titles]  # R writes no heading above its row names.
     width = max(width, len(titles or ()))
-    limits.CELLS.check((data.count(b"\n") - first_line + 1) * width, log.name)
+    limits.CELLS.check((_count(data, "\n") - first_line + 1) * width, log.name)
     decimal = find_decimal(rows, mark, log, decimal)
     names = column_names(titles, width)
     needed = max(i + 1 for i, title in enumerate(titles) if title) if titles else width
@@ -80,7 +81,7 @@ def read_delimited(
     stream = io.BytesIO(data)
     for _ in range(first_line - 1):
         stream.readline()
-    n_marks = data.count(mark.encode(), stream.tell())
+    n_marks = _count(data, mark, stream.tell())
     try:
         frame = _parse(stream, mark, decimal, width, rows, _position(label, names))
     except pd.errors.ParserError:
@@ -157,6 +158,13 @@ def _head(data: bytes, mark: str, most: int = HEAD_ROWS) -> list[tuple[int, list
         if cells > _HEAD_CELLS and len(head) >= 20:
             break
     return head
+
+
+def _count(data: bytes, mark: str, start: int = 0) -> int:
+    """Count a character, several times faster than `bytes.count` where it is frequent."""
+    codes, step = np.frombuffer(data, np.uint8), 1 << 18
+    blocks = (codes[i : i + step] for i in range(start, len(codes), step))
+    return sum(int(np.count_nonzero(block == ord(mark))) for block in blocks)
 
 
 def _trailing_blanks(row: list[str]) -> int:

@@ -75,9 +75,8 @@ def to_matrix(
     X = np.empty(frame.shape, order="F")
     for i, (_, column) in enumerate(frame.items()):
         X[:, i] = to_numbers(column, decimal)
-    finite = np.isfinite(X)
-    if not finite.all():
-        row, i = np.argwhere(~finite)[0]
+    if not all(np.isfinite(column).all() for column in X.T):
+        row, i = np.argwhere(~np.isfinite(X))[0]
         cell = frame.iat[row, i]
         fault = "is empty" if pd.isna(cell) else f"holds {str(cell)[:40]!r}, which is not a number"
         raise log.error(
@@ -89,9 +88,12 @@ def to_matrix(
 
 def _without_margins(frame: pd.DataFrame, log: Decisions) -> pd.DataFrame:
     """Drop empty rows, empty columns without a name, and a last row of totals."""
-    empty = frame.isna()
+    # A column of integers has no gaps, so one is enough to show that no row is empty.
+    whole = np.array([dtype.kind in "iu" for dtype in frame.dtypes], dtype=bool)
+    empty = frame.loc[:, ~whole].isna()
     nameless = frame.columns.str.match(r"(Unnamed:|column) \d+$")
-    rows, columns = ~empty.all(axis=1), ~(empty.all(axis=0) & nameless)
+    rows = ~empty.all(axis=1) | whole.any()
+    columns = ~(nameless & frame.columns.isin(empty.columns[empty.all(axis=0)]))
     if not rows.any():
         raise log.error("there are no samples below the header. Is the file cut off?")
     if not (rows.all() and columns.all()):
