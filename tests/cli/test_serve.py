@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import signal
 import socket
 import subprocess
@@ -124,6 +125,7 @@ def test_serve_reads_the_data_once_and_gives_it_to_every_page(monkeypatch, tmp_p
     assert main(["serve", str(path), "--label", "b", "--no-browser"]) == 0
     path.unlink()
     page = get_server.call_args.args[0]["/"]
+    assert inspect.isfunction(page)  # Panel calls nothing else
     assert page() is page()
     assert page().y.tolist() == ["p", "p", "q", "q"]
 

@@ -8,7 +8,6 @@ import warnings
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -55,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     try:
         server = get_server(
-            {"/": partial(create_page, dataset)},
+            {"/": lambda: create_page(dataset)},  # Panel would show a partial, not call it
             title="histolearn",
             address=interface,
             port=port,
