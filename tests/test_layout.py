@@ -62,8 +62,9 @@ def test_imports_point_one_way(package):
     elif package in LAYERS:
         allowed = LAYERS[: LAYERS.index(package) + 1]
     else:
-        # Model files hold learners.
-        allowed = FEEDERS + LAYERS[: LAYERS.index("learners") + 1]
+        # Model files hold learners and MetricKNN.
+        last = "evaluation" if package == "io" else "learners"
+        allowed = FEEDERS + LAYERS[: LAYERS.index(last) + 1]
 
     def points_back(name):
         if name[0] != "histolearn":

@@ -49,9 +49,10 @@ either = pytest.mark.parametrize("pack", [zipped, foldered])
 def test_litter_a_top_folder_and_capitals_change_nothing(pack, tmp_path):
     files = {f"top/{name[:-3]}PNG": content for name, content in reversed(CLEAN.items())}
     files |= dict.fromkeys(["__MACOSX/top/a/._0.PNG", "top/a/.DS_Store", "top/a/Thumbs.db"], b"x")
-    data = read_dataset(pack(tmp_path, files))
+    path = pack(tmp_path, files)
+    data = read_dataset(path)
     np.testing.assert_array_equal(data.X, read_images(zipped(tmp_path, CLEAN)).X)
-    assert (list(data.y), data.name, data.notes) == (list("aaabbb"), "set", ())
+    assert (list(data.y), data.name, data.notes) == (list("aaabbb"), path.name, ())
 
 
 @either

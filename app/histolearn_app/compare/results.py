@@ -11,7 +11,7 @@ from histolearn_app.compare import plots
 from histolearn_app.components.table import Table
 from histolearn_app.components.text import Text, span
 from histolearn_app.components.widgets import grid, row
-from histolearn_app.views.base import CARD, heading
+from histolearn_app.views.base import framed, heading
 
 _NUMBERS = (f"{VOTERS}-NN error, %", "Mean average precision", "Fit time", "Search time", "Splits")
 _PLOTS = {
@@ -24,13 +24,6 @@ _HOW_TO_READ = (
     "± is the standard deviation over the splits. “Worse”: a paired test tells the method from "
     "the lowest error. “Within noise”: these splits cannot, and it may be the best; try more."
 )
-
-
-def framed(*parts: Any, **options: Any) -> pn.Column:
-    """A card as tall as its content."""
-    box = grid(*parts, **options)
-    box.styles = {**box.styles, **CARD, "padding": "10px 12px", "min-height": "auto"}
-    return box
 
 
 def hideable(part: Any, **options: Any) -> pn.Column:

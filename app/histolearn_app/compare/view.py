@@ -8,26 +8,15 @@ import panel as pn
 from histolearn.evaluation.comparison import _summarise
 from histolearn.evaluation.trials import Trial, Trials
 from histolearn.features import refit
-from histolearn.io.export import table_csv
 from histolearn_app.background import Background
 from histolearn_app.compare.choices import Choices
-from histolearn_app.compare.results import Results, framed, hideable
+from histolearn_app.compare.results import Results
 from histolearn_app.components.text import Text, span
-from histolearn_app.components.widgets import button, grid, row, styled
+from histolearn_app.components.widgets import button, csv_file, download, row, styled
 from histolearn_app.state import Store
-from histolearn_app.views.base import View, heading
+from histolearn_app.views.base import View, framed, heading, sheet
 
 _SPLITS = {f"{count} splits": count for count in (2, 3, 5, 10, 20, 50)}
-_LINK_AS_BUTTON = """
-:host .bk-btn, :host .bk-btn:hover {
-  border: 1px solid color-mix(in srgb, var(--accent) 55%, transparent);
-  border-radius: 6px;
-  background: none !important;
-  color: var(--accent) !important;
-  font: inherit;
-}
-:host .bk-btn a { color: inherit !important; }
-"""
 _INVITATION = (
     span("Which metric suits this data?", "big strong line"),
     span("Tick some methods above, and press Run.", "line"),
@@ -56,13 +45,10 @@ class Compare(View):
         self._cancel = button("Cancel", self.cancel, width=84)
         self._bar = pn.Spacer(height=6, width=180, margin=0)
         self._status = Text(role="status", css_classes=["comparison-status"])
-        self._download = pn.widgets.FileDownload(
-            callback=self._csv, filename="comparison.csv", label="Download CSV", **styled()
-        )
-        self._download.stylesheets = [*self._download.stylesheets, _LINK_AS_BUTTON]
+        self._download = download("Download CSV", "comparison.csv", self._csv)
         self._results = Results(self._download)
         centred = {"text-align": "center", "max-width": "32rem", "margin": "9rem auto"}
-        self._invitation = hideable(framed(Text(*_INVITATION, styles=centred)))
+        self._invitation = framed(Text(*_INVITATION, styles=centred))
         self._watcher: Any = store.param.watch(self._follow_data, ["split", "seed"])
         self._follow_data()
 
@@ -72,9 +58,9 @@ class Compare(View):
             self._choices,
             row(self._run, self._cancel, self._splits, self._bar, self._status),
         )
-        page = grid(methods, self._invitation, self._results, css_classes=["compare"])
-        page.styles = {**page.styles, "padding": "12px", "box-sizing": "border-box"}
-        return hideable(page)
+        page = sheet(methods, self._invitation, self._results)
+        page.css_classes = ["compare"]
+        return page
 
     def run(self) -> None:
         data, seed, methods = self._dataset, self.store.seed, self._choices.ticked
@@ -172,5 +158,4 @@ class Compare(View):
         return [span(message), span("These results are for the former data or seed.", "warning")]
 
     def _csv(self) -> BytesIO:
-        # The byte-order mark makes spreadsheets read χ² as UTF-8.
-        return BytesIO(table_csv(_summarise(self._trials, self._done)).encode("utf-8-sig"))
+        return csv_file(_summarise(self._trials, self._done))

@@ -74,8 +74,8 @@ class Export(View):
             ),
         )
         files = (
-            grid(download(*offer), Text(span(about, "aside")), gap="4px")
-            for *offer, about in offers
+            grid(download(label, filename, make), Text(span(about, "aside")), gap="4px")
+            for label, filename, make, about in offers
         )
         script = download("Script", "run.py", lambda: BytesIO(self._snippet().encode()))
         whole = heading(

@@ -93,7 +93,7 @@ def read_images(
     return Dataset(
         X=step._histograms(raw, progress),
         y=y,
-        name=path.resolve().name if path.is_dir() else path.stem,
+        name=path.resolve().name if path.is_dir() else path.name,
         description=f"{len(raw):,} images in {len(set(y)):,} classes. Features: {step.label}.",
         pictures=raw,
         raw=raw,
