@@ -14,7 +14,7 @@ from sklearn.datasets import load_wine
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from histolearn import MetricKNN
+from histolearn import CDMLCV, MetricKNN
 from histolearn.learners import LEARNERS
 from tests.kernels.twins import labelled_counts
 
@@ -33,7 +33,7 @@ def having(parameter):
 
 def assert_descends(learner, steps):
     assert np.isfinite(steps[-1].components).all() and np.isfinite(steps[-1].objective)
-    if learner in having("max_iter"):
+    if learner in having("max_iter") and learner is not CDMLCV:  # plain χ² may win its search
         assert steps[-1].objective < steps[0].objective
 
 
@@ -236,7 +236,8 @@ def test_steps_are_frozen_and_end_where_fit_does(learner):
         assert not step.components.flags.writeable and model.n_iter_ == step.iteration
         seen.append((step.iteration, copy.copy(model), model.transform(X)))
     assert [iteration for iteration, _, _ in seen] == list(range(len(seen)))
-    assert len(seen) == 6 if learner.distance == "chi2" else 1 <= len(seen) <= 6
+    if learner is not CDMLCV:  # its steps are those of a search
+        assert len(seen) == 6 if learner.distance == "chi2" else 1 <= len(seen) <= 6
     assert len(keys) == 1 and len(keys.pop()) <= 3
     for _, snapshot, then in seen:
         assert_array_equal(snapshot.transform(X), then)
@@ -245,6 +246,9 @@ def test_steps_are_frozen_and_end_where_fit_does(learner):
 
 def test_a_model_holds_no_training_data(learner):
     small, large = (quick(learner).fit(*labelled_counts(n)) for n in (60, 600))
+    if learner is CDMLCV:  # the size of L follows the choice, within a bound
+        assert all(len(model.components_) <= 9 * 16 for model in (small, large))
+        del small.components_, large.components_
     assert len(pickle.dumps(large)) < len(pickle.dumps(small)) + 100
 
 
@@ -262,8 +266,9 @@ def test_a_warm_start_resumes_the_same_way_twice(learner):
 
 @pytest.mark.parametrize("solver", ["projected", "softmax"])
 @pytest.mark.parametrize("first_solver", ["projected", "softmax"])
-def test_a_warm_start_bends_an_abandoned_run(histogram_learner, first_solver, solver):
-    model = quick(histogram_learner, n_components=4, solver=first_solver, warm_start=True)
+@pytest.mark.parametrize("learner", [e for e in having("warm_start") if e.distance == "chi2"])
+def test_a_warm_start_bends_an_abandoned_run(learner, first_solver, solver):
+    model = quick(learner, n_components=4, solver=first_solver, warm_start=True)
     *_, last = islice(model.steps(X, y), 4)
     model.set_params(mu=0.9, n_neighbors=2, solver=solver)
     again = copy.copy(model).fit(X, y)

@@ -4,6 +4,7 @@ from typing import Any
 
 from histolearn.learners.base import CollapseWarning, Step
 from histolearn.learners.cdml import CDML
+from histolearn.learners.cdmlcv import CDMLCV
 from histolearn.learners.chi2lmnn import Chi2LMNN
 from histolearn.learners.cmm import CMM
 from histolearn.learners.dmkd import DMKD
@@ -16,6 +17,7 @@ from histolearn.learners.nca import NCA
 
 LEARNERS: dict[str, Any] = {
     "cdml": CDML,
+    "cdmlcv": CDMLCV,
     "chi2lmnn": Chi2LMNN,
     "dmkd": DMKD,
     "lmnn": LMNN,
@@ -29,6 +31,7 @@ LEARNERS: dict[str, Any] = {
 
 __all__ = [
     "CDML",
+    "CDMLCV",
     "CMM",
     "DMKD",
     "GBLMNN",

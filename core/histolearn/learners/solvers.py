@@ -12,6 +12,7 @@ _GROWTH = 1.1
 _TRIES = 3
 _PATIENCE = 10
 _LOWEST_LOGIT = -25.0
+_MOMENTUM, _MEMORY = 0.9, 0.99
 
 
 class Projected:
@@ -94,3 +95,25 @@ def descend(
         yield point, converged
         if converged:
             return
+
+
+def adam(
+    objective: Objective, W: np.ndarray, max_iter: int, n_jobs: int | None, rate: float = 0.03
+) -> Iterator[Point]:
+    """Yield the start and `max_iter` projected Adam steps, at a rate that falls linearly to 0.
+
+    A column of L shares one second moment, since projection would undo a scale for each entry.
+    """
+    point = objective.at(W)
+    yield point
+    mean, square = np.zeros_like(W), np.zeros((len(W), 1), W.dtype)
+    for t in range(1, max_iter + 1):
+        gradient = objective.gradient(point)
+        gradient -= gradient.mean(axis=1, keepdims=True)
+        mean += (1 - _MOMENTUM) * (gradient - mean)
+        power = np.einsum("dr,dr->d", gradient, gradient)[:, None] / W.shape[1]
+        square += (1 - _MEMORY) * (power - square)
+        scale = (1 - _MOMENTUM**t) * (np.sqrt(square / (1 - _MEMORY**t)) + 1e-12)
+        length = rate * (1 - (t - 1) / max_iter)
+        point = objective.at(projected_step(point.W, mean / scale, length, n_jobs))
+        yield point

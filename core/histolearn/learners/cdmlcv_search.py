@@ -1,0 +1,176 @@
+"""The search behind `CDMLCV`: successive halving, then the blend, then the final members."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from histolearn.learners.cdmlcv_folds import Fold, Score, make_folds, sample_rows, score
+from histolearn.learners.cdmlcv_members import Setting, raised, stack, train_member
+
+_RANK = 32
+_ROUNDS = 3
+_MEMBERS = 8
+_MOST_MEMBER_ROWS = 8000
+_PAIRS_A_STEP = 10**8
+_SHARES = (0.0, 0.25, 0.5, 0.75, 0.9)
+_USUAL_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model that was validated. `blend` is plain χ²'s share of the mean distance."""
+
+    setting: Setting
+    iterations: int
+    blend: float
+    score: Score
+    plain_mass: float = 1.0
+    members: tuple[np.ndarray, ...] = ()
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return asdict(self.setting) | {"blend": self.blend, "iterations": self.iterations}
+
+    def components(self, d: int) -> np.ndarray:
+        return stack(self.members, d, self.plain_mass)
+
+
+def candidates(usual: Setting, d: int, choose_rank: bool) -> list[Setting]:
+    """Return the usual setting, and departures from it."""
+    r = usual.n_components
+    low, high = (max(min(2, d), r // 2), min(d, 2 * r)) if choose_rank else (r, r)
+    changes: list[dict[str, Any]] = [
+        {},
+        {"power": 1.0},
+        {"n_components": high, "lam": 1.0},
+        {"n_components": low, "beta": 20.0},
+        {"mu": 0.9, "beta": 200.0},
+        {"mu": 0.9, "beta": 200.0, "power": 1.0},
+    ]
+    return [replace(usual, **change) for change in changes]
+
+
+class Runner:
+    """A setting in training on every fold. It goes on from where it was stopped."""
+
+    def __init__(
+        self, setting: Setting, folds: list[Fold], length: int, seed: int, n_jobs: int | None
+    ) -> None:
+        self.setting, self._folds, self._done = setting, folds, -1
+        self._runs = [
+            train_member(f.training_rows(setting.power), f.codes, setting, length, seed + i, n_jobs)
+            for i, f in enumerate(folds)
+        ]
+        self.members: list[np.ndarray] = []
+
+    def advance(self, iteration: int) -> "Runner":
+        if iteration > self._done:
+            self.members = [
+                deque(islice(run, iteration - self._done), 1)[0].W for run in self._runs
+            ]
+            self._done = iteration
+        return self
+
+    def distances(self) -> list[np.ndarray]:
+        pairs = zip(self._folds, self.members, strict=True)
+        return [fold.learned(W, self.setting.power) for fold, W in pairs]
+
+
+class Search:
+    """Iterating over it runs it, and yields the best model so far. `log` lists evaluations."""
+
+    def __init__(
+        self,
+        X: Any,
+        codes: np.ndarray,
+        rank: int | None,
+        max_iter: int,
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> None:
+        self._X, self._codes, self._max_iter = X, codes, max_iter
+        self._rng, self._n_jobs = rng, n_jobs
+        self._folds = make_folds(X, codes, rng, n_jobs)
+        d, k = X.shape[1], max(3, min(9, len(codes) // (10 * (int(codes.max()) + 1))))
+        self._settings = candidates(Setting(rank or min(d, _RANK), k), d, rank is None)
+        self.log: list[dict[str, Any]] = []
+
+    def __iter__(self) -> Iterator[Choice]:
+        best = plain = self._plain(1.0)
+        yield best
+        if not self._max_iter or len(self._codes) < 3:
+            return
+        best = plain = min(plain, self._plain(0.5), key=_loss)
+        runners = [self._runner(setting) for setting in self._settings]
+        for round_ in range(1, _ROUNDS + 1):
+            iteration, results = -(-self._max_iter * round_ // _ROUNDS), []
+            for runner in runners:
+                results.append(self._judge(round_, [runner.advance(iteration)], iteration, 0.25))
+                best = min(best, results[-1], key=_loss)
+                yield best
+            ranking = np.argsort([_loss(result) for result in results], kind="stable")
+            runners = [runners[i] for i in ranking[: -(-len(runners) // 2)]]
+        team = [runners[0], self._runner(runners[0].setting).advance(iteration)]
+        blends = [self._judge(_ROUNDS + 1, team, iteration, share) for share in _SHARES]
+        best = min(plain, *blends, key=_loss)
+        yield best
+        if best.members:
+            yield from self._refit(best)
+
+    def _seed(self) -> int:
+        return int(self._rng.integers(2**31))
+
+    def _runner(self, setting: Setting) -> Runner:
+        return Runner(setting, self._folds, self._max_iter, self._seed(), self._n_jobs)
+
+    def _record(self, round_: int, choice: Choice) -> Choice:
+        entry = {"round": round_, **choice.params, "error": choice.score.error}
+        del entry["n_neighbors"]
+        self.log.append(entry)
+        return choice
+
+    def _plain(self, power: float) -> Choice:
+        setting = replace(self._settings[0], n_components=self._X.shape[1], power=power)
+        found = score(self._folds, [fold.plain(power) for fold in self._folds])
+        return self._record(0, Choice(setting, 0, 1.0, found))
+
+    def _judge(self, round_: int, team: list[Runner], iteration: int, blend: float) -> Choice:
+        setting = team[0].setting
+        each = [runner.distances() for runner in team]
+        learned = [np.mean(matrices, axis=0) for matrices in zip(*each, strict=True)]
+        plain = [fold.plain(setting.power) for fold in self._folds]
+        own, other = (sum(float(m.mean()) for m in part) + 1e-20 for part in (learned, plain))
+        mass = blend * own / (blend * own + (1 - blend) * other)
+        mixed = [(1 - mass) * a + mass * b for a, b in zip(learned, plain, strict=True)]
+        members = tuple(W for runner in team for W in runner.members)
+        found = score(self._folds, mixed)
+        return self._record(round_, Choice(setting, iteration, blend, found, mass, members))
+
+    def _refit(self, best: Choice) -> Iterator[Choice]:
+        """Put members that are trained on all rows in the place of the folds' members."""
+        X, members = raised(self._X, best.setting.power), []
+        for _ in range(_MEMBERS):
+            rows = sample_rows(self._codes, _MOST_MEMBER_ROWS, self._rng)
+            run = train_member(
+                X[rows],
+                self._codes[rows],
+                best.setting,
+                best.iterations,
+                self._seed(),
+                self._n_jobs,
+            )
+            pause = max(1, _PAIRS_A_STEP // len(rows) ** 2)
+            for iteration, point in enumerate(run, 1):  # noqa: B007
+                if iteration % pause == 0:
+                    yield best
+            members.append(point.W)
+            best = replace(best, members=(*members, *best.members[len(members) :]))
+            yield best
+
+
+def _loss(choice: Choice) -> float:
+    return choice.score.loss
