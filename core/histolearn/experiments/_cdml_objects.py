@@ -1,0 +1,196 @@
+"""The CDML paper's experiments on the four sets of office objects, and its plot of the losses."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from histolearn.experiments._cells import TRIAL_ITERATIONS, TRIAL_MARGINS, Method, method
+from histolearn.experiments._claims import averaged_over_x, beats, in_each_panel
+from histolearn.experiments._plan import Outcomes, Place, Plan, Sample, Samples, errors, repeated
+from histolearn.experiments._records import Claim
+from histolearn.learners.losses import _hinge_and_slope, _logistic_and_slope
+
+_SETS = ("dslr", "webcam", "amazon", "caltech")
+_SIZES = (5, 10, 15, 20)
+_MARGINS = (0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)
+_AXES, _SWEEP_ITERATIONS = 200, 60
+
+# The paper's means and standard deviations, a pair for each column.
+_TABLE_2 = {
+    "χ²": ((22.2, 1.8), (13.0, 1.2), (34.3, 1.0), (58.8, 1.1)),
+    "QCS": ((25.6, 2.7), (19.4, 1.1), (33.9, 2.0), (57.2, 1.2)),
+    "QCN": ((27.8, 4.1), (17.5, 2.1), (34.5, 1.5), (56.1, 1.2)),
+    "ITML": ((25.0, 3.0), (12.4, 1.6), (31.6, 1.2), (52.2, 2.1)),
+    "LMNN": ((28.9, 1.6), (15.8, 3.0), (31.8, 1.4), (50.9, 1.4)),
+    "GB-LMNN": ((22.9, 2.7), (12.4, 0.9), (29.6, 1.7), (49.8, 1.0)),
+    "χ²-LMNN": ((20.6, 1.1), (8.3, 0.9), (23.7, 0.8), (46.5, 1.1)),
+    "CDML": ((16.7, 4.2), (5.9, 2.3), (20.8, 3.2), (42.2, 2.4)),
+}
+_TABLE_3 = {
+    "Euclidean": ((52.8, 1.6), (38.4, 3.0), (31.2, 2.8), (27.4, 1.5)),
+    "χ²": ((37.6, 3.2), (23.3, 3.1), (14.1, 3.4), (10.3, 3.6)),
+    "χ²-LMNN": ((31.9, 2.4), (23.2, 1.4), (19.7, 3.2), (19.0, 1.9)),
+    "CDML": ((24.8, 2.2), (14.5, 2.1), (10.1, 2.6), (6.3, 3.2)),
+}
+
+_SPLITS = "3-NN error over stratified 80/20 splits. The features are the paper's, the splits not."
+_LAMBDA = "CDML has μ = 0.5, β = 50 and λ = 0."
+_PCA = f"The Mahalanobis learners see at most {_AXES} principal axes of the training rows."
+_MARGIN = (
+    f"χ²-LMNN takes its margin from {', '.join(map(str, TRIAL_MARGINS))}, by fits of "
+    f"{TRIAL_ITERATIONS} iterations scored on a fifth of the training rows. This search is "
+    "smaller than the paper's, and may understate it."
+)
+_FEWER_SPLITS = "3 splits instead of 5."
+
+
+def _runs(quick: bool) -> int:
+    return 3 if quick else 5
+
+
+def _learners(r: int | None) -> dict[str, Method]:
+    return {
+        "LMNN": method("lmnn", _AXES, n_components=r),
+        "GB-LMNN": method("gblmnn", _AXES, n_components=r),
+        "χ²-LMNN": method("chi2lmnn", n_components=r, margin="trial"),
+        "CDML": method("cdml", n_components=r),
+    }
+
+
+def _printed(table: dict[str, tuple], columns: tuple[str, ...]) -> dict[Place, tuple[float, float]]:
+    return {
+        ("", label, column): pair
+        for label, row in table.items()
+        for column, pair in zip(columns, row, strict=True)
+    }
+
+
+def _wins_each_column(text: str, samples: Samples) -> Iterator[Claim]:
+    by_column = {(x, label, ""): sample for (_, label, x), sample in samples.items()}
+    return in_each_panel(text, by_column, "CDML")
+
+
+def table2(quick: bool) -> Plan:
+    plain = {"χ²": method("chi2"), "QCS": method("qcs"), "QCN": method("qcn")}
+    methods = plain | {"ITML": method("itml", _AXES)} | _learners(None)
+    return Plan(
+        cells={
+            ("", label, data): repeated(data, own, "80/20", _runs(quick))
+            for label, own in methods.items()
+            for data in _SETS[: 3 if quick else 4]
+        },
+        measure=errors,
+        judge=partial(_wins_each_column, "CDML has the lowest error on {}"),
+        printed=_printed(_TABLE_2, _SETS),
+        notes=(
+            _SPLITS,
+            "The paper quotes all rows but CDML's from Kedem et al. 2012; here all are measured.",
+            _LAMBDA,
+            _MARGIN,
+            _PCA,
+            "The visual words' centres are not published, so QCS and QCN take the distance "
+            "between bins from their correlation on the training rows.",
+        ),
+        cuts=(_FEWER_SPLITS, "caltech is left out.") if quick else (),
+    )
+
+
+def table3(quick: bool) -> Plan:
+    learned = {label: _learners(80)[label] for label in ("χ²-LMNN", "CDML")}
+    methods = {"Euclidean": method("euclidean"), "χ²": method("chi2")} | learned
+    return Plan(
+        cells={
+            ("", label, f"{size}-train"): repeated("webcam", own, "per class", _runs(quick), size)
+            for label, own in methods.items()
+            for size in _SIZES
+        },
+        measure=errors,
+        judge=partial(_wins_each_column, "CDML has the lowest error in the column {}"),
+        printed=_printed(_TABLE_3, tuple(f"{size}-train" for size in _SIZES)),
+        notes=(
+            "3-NN error on webcam at r = 80, with 5 to 20 random rows of each class to train and "
+            "the rest to test. The features are the paper's, the splits not.",
+            _LAMBDA,
+            _MARGIN,
+        ),
+        cuts=(_FEWER_SPLITS,) if quick else (),
+    )
+
+
+def fig7(quick: bool) -> Plan:
+    text = "CDML has the lowest error at every r on {}"
+    return Plan(
+        cells={
+            (data, label, r): repeated(data, own, "80/20", _runs(quick))
+            for data in _SETS[: 3 if quick else 4]
+            for r in (10, 20, 40, 80)
+            for label, own in _learners(r).items()
+        },
+        measure=errors,
+        judge=lambda samples: in_each_panel(text, samples, "CDML", at="r = {}"),
+        notes=(_SPLITS, _LAMBDA, _MARGIN, _PCA),
+        cuts=(_FEWER_SPLITS, "caltech is left out.") if quick else (),
+    )
+
+
+def fig8(quick: bool) -> Plan:
+    def methods(margin: float) -> dict[str, Method]:
+        short = partial(method, axes=None, n_components=20, max_iter=_SWEEP_ITERATIONS)
+        lmnn = partial(short, "chi2lmnn", margin=margin)
+        return {
+            "χ²-LMNN (soft-max)": lmnn(),
+            "χ²-LMNN (projection)": lmnn(solver="projected"),
+            "χ²-LMNN (dynamic)": lmnn(solver="projected", targets="dynamic"),
+            "CDML-Margin": short("cdml", loss="hinge", margin=margin),
+            "CDML": short("cdml"),
+        }
+
+    def judge(samples: Samples) -> Iterator[Claim]:
+        mean = averaged_over_x(samples)
+        text = "The logistic loss beats the hinge on {}, on average over the margins"
+        yield from in_each_panel(text, mean, "CDML", ["CDML-Margin"])
+        text = "CDML beats the four methods with a margin, at every margin and on every set"
+        placed = {(data, label, f"{x} on {data}"): s for (data, label, x), s in samples.items()}
+        yield beats(text, placed, "CDML", at="margin {}")
+        text = "χ²-LMNN errs less by projection than by soft-max on {}, on average over the margins"
+        yield from in_each_panel(text, mean, "χ²-LMNN (projection)", ["χ²-LMNN (soft-max)"])
+
+    cuts = (_FEWER_SPLITS, "caltech is left out.", "Only the margins 0.01, 0.05 and 0.2.")
+    return Plan(
+        cells={
+            (data, label, margin): repeated(data, own, "80/20", _runs(quick))
+            for data in _SETS[: 3 if quick else 4]
+            for margin in ((0.01, 0.05, 0.2) if quick else _MARGINS)
+            for label, own in methods(margin).items()
+        },
+        measure=errors,
+        judge=judge,
+        notes=(
+            _SPLITS,
+            _LAMBDA,
+            f"r = 20, and every method stops after {_SWEEP_ITERATIONS} iterations instead of the "
+            "default 100. CDML has no margin, so its line is level.",
+        ),
+        cuts=cuts if quick else (),
+    )
+
+
+def fig9(quick: bool) -> Plan:
+    def curves(_: Outcomes) -> Samples:
+        rho = np.linspace(-0.1, 0.1, 41).round(3)
+        losses = {"logistic, β = 50": _logistic_and_slope(rho, beta=50.0)[0]}
+        for margin in (0.01, 0.05):
+            losses[f"hinge, margin {margin}"] = _hinge_and_slope(rho, margin=margin)[0]
+        return {
+            ("", label, float(x)): Sample(np.array([value], float))
+            for label, values in losses.items()
+            for x, value in zip(rho, values, strict=True)
+        }
+
+    return Plan(
+        cells={},
+        measure=curves,
+        judge=lambda _: (),
+        notes=("The loss functions that training uses. Figure 8 tests which is better.",),
+    )

@@ -1,0 +1,195 @@
+"""The unit of work: one method on one split of one data set."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from time import thread_time
+from typing import Any
+
+import joblib
+import numpy as np
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from threadpoolctl import threadpool_limits
+
+from histolearn._holdout import holdout_rows
+from histolearn.distances.neighbors import nearest, vote
+from histolearn.distances.table import DISTANCES
+from histolearn.evaluation.protocols import protocol_p_splits
+from histolearn.experiments._cache import Arrays
+from histolearn.learners import LEARNERS
+
+#: The places, within each class, of corel's queries.
+QUERY_PLACES = (0, 9, 19, 29, 39)
+RETRIEVED = 50
+TRIAL_MARGINS, TRIAL_ITERATIONS = (0.02, 0.05, 0.15), 30
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Rows, class codes, and the distances between bins where the bins have a geometry."""
+
+    X: np.ndarray
+    y: np.ndarray
+    ground: np.ndarray | None = None
+    digest: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "digest", joblib.hash((self.X, self.y, self.ground)))
+
+
+@dataclass(frozen=True)
+class Split:
+    """`rule` is "80/20", "queries", or "per class" or "in all" with `size` rows to train."""
+
+    rule: str
+    number: int = 0
+    size: int = 0
+
+    def rows(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The training rows and the test rows."""
+        if self.rule == "80/20":
+            return list(protocol_p_splits(self.number + 1).split(y, y))[-1]
+        everything, rng = np.arange(len(y)), np.random.default_rng(self.number)
+        classes = [np.flatnonzero(y == code) for code in np.unique(y)]
+        if self.rule == "queries":
+            test = np.array([members[place] for place in QUERY_PLACES for members in classes])
+            return np.setdiff1d(everything, test), test
+        if self.rule == "per class":
+            train = np.concatenate([rng.permutation(members)[: self.size] for members in classes])
+        else:
+            train = rng.permutation(len(y))[: self.size]
+        return np.sort(train), np.setdiff1d(everything, train)
+
+
+@dataclass(frozen=True)
+class Method:
+    """A name in `DISTANCES` or `LEARNERS`, its parameters, and how many principal axes it sees."""
+
+    name: str
+    parameters: tuple[tuple[str, Any], ...] = ()
+    axes: int | None = None
+
+
+def method(name: str, axes: int | None = None, **parameters: Any) -> Method:
+    return Method(name, tuple(sorted(parameters.items())), axes)
+
+
+@dataclass(frozen=True)
+class Cell:
+    data: str
+    split: Split
+    method: Method
+    voters: int = 3
+
+    def __str__(self) -> str:
+        label = (DISTANCES.get(self.method.name) or LEARNERS[self.method.name]).label
+        return f"{label} on {self.data}, run {self.split.number + 1}"
+
+    def key(self, data: Data) -> object:
+        """All that the outcome depends on, the learner's defaults included."""
+        learner = _learner(self.method)
+        return self, data.digest, learner and sorted(learner.get_params().items())
+
+
+class _OneThread:
+    """Holds BLAS to one thread while any cell runs: the limit is shared by a whole process."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limits = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limits.enter_context(threadpool_limits(1, user_api="blas"))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limits.close()
+
+
+one_thread = _OneThread()
+_last_reduction: dict[object, tuple[np.ndarray, np.ndarray]] = {}
+
+
+def attempt(cell: Cell, data: Data) -> tuple[Cell, Arrays | str]:
+    """The cell, with its outcome or the reason that it has none."""
+    try:
+        with one_thread():
+            return cell, _measure(cell, data)
+    except Exception as error:
+        return cell, f"{cell} failed: {type(error).__name__}: {error}"
+
+
+def _measure(cell: Cell, data: Data) -> Arrays:
+    train, test = cell.split.rows(data.y)
+    gallery, queries = _reduced(cell, data, train, test)
+    known, asked = data.y[train], data.y[test]
+    metric, seconds, retrieves = cell.method.name, 0.0, cell.split.rule == "queries"
+    if (learner := _learner(cell.method)) is not None:
+        if learner.get_params().get("margin") == "trial":
+            learner.set_params(margin=_best_margin(learner, gallery, known))
+        if retrieves:  # these fits are timed, so their kernels are loaded first
+            _fit(clone(learner).set_params(max_iter=1), gallery, known)
+        start = thread_time()
+        _fit(learner, gallery, known)
+        seconds, metric = thread_time() - start, learner.distance
+        gallery, queries = learner.transform(gallery), learner.transform(queries)
+    ground = data.ground if DISTANCES[metric]._cross_bin else None
+    count = RETRIEVED if retrieves else cell.voters
+    found = known[nearest(queries, gallery, count, metric, 1, ground)[0]]
+    outcome = {
+        "wrong": vote(found[:, : cell.voters]) != asked,
+        "n_train": np.array(len(train)),
+        "seconds": np.array(seconds),
+    }
+    return outcome | ({"correct": found == asked[:, None]} if retrieves else {})
+
+
+def _learner(method: Method) -> Any:
+    if method.name in DISTANCES:
+        return None
+    learner = LEARNERS[method.name](**dict(method.parameters))
+    fixed = {"n_jobs": 1, "random_state": 0}
+    return learner.set_params(**{k: v for k, v in fixed.items() if k in learner.get_params()})
+
+
+def _fit(learner: Any, X: np.ndarray, y: np.ndarray) -> Any:
+    for _ in learner.steps(X, y):  # `fit` would warn of a collapse, which here is just a result
+        pass
+    return learner
+
+
+def _best_margin(learner: Any, X: np.ndarray, y: np.ndarray) -> float:
+    kept, held = holdout_rows(y)
+
+    def errors(margin: float) -> int:
+        trial = clone(learner).set_params(margin=margin, max_iter=TRIAL_ITERATIONS)
+        Z = _fit(trial, X[kept], y[kept]).transform(X)
+        found, _ = nearest(Z[held], Z[kept], 3, n_jobs=1)
+        return int(np.sum(vote(y[kept][found]) != y[held]))
+
+    return min(TRIAL_MARGINS, key=errors)
+
+
+def _reduced(
+    cell: Cell, data: Data, train: np.ndarray, test: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both sets of rows, on the training rows' principal axes if the method asks for that."""
+    if cell.method.axes is None:
+        return data.X[train], data.X[test]
+    key = data.digest, cell.split, cell.method.axes
+    if (rows := _last_reduction.get(key)) is None:
+        axes = min(cell.method.axes, len(train) - 1, data.X.shape[1])
+        pca = PCA(axes, svd_solver="randomized", iterated_power=2, random_state=0)
+        pca.fit(data.X[train])
+        rows = pca.transform(data.X[train]), pca.transform(data.X[test])
+        _last_reduction.clear()
+        _last_reduction[key] = rows
+    return rows
