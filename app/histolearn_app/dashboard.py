@@ -18,6 +18,8 @@ _OTHER_VIEWS = {
     "compare": ("histolearn_app.compare.view", "Compare"),
     "data": ("histolearn_app.own_data.view", "OwnData"),
     "export": ("histolearn_app.export.view", "Export"),
+    "papers": ("histolearn_app.papers.view", "Papers"),
+    "tune": ("histolearn_app.tune.view", "Tune"),
 }
 
 

@@ -47,7 +47,16 @@ class Store(param.Parameterized):
     Learner settings bear the learners' names. None leaves the value to the learner.
     """
 
-    view = _choice({"Train": "train", "Compare": "compare", "Data": "data", "Export": "export"})
+    view = _choice(
+        {
+            "Train": "train",
+            "Tune": "tune",
+            "Compare": "compare",
+            "Data": "data",
+            "Export": "export",
+            "Papers": "papers",
+        }
+    )
     dataset = _choice(
         {entry.label: name for name, entry in DATASETS.items()},
         default=DEFAULT_DATASET,
@@ -81,6 +90,7 @@ class Store(param.Parameterized):
     group_columns = param.Boolean(True, label="Group merged bins")
     as_pictures = param.Boolean(True, label="As pictures")
     play = param.Event(doc="Train on, also after the run has finished.")
+    tune = param.Event()
     step = param.Event()
     reset = param.Event()
     seek = param.Integer(0, doc="The iteration that the timeline was last dragged to.")
@@ -150,6 +160,17 @@ class Store(param.Parameterized):
         others = {k: v for k, v in self.param.dataset.names.items() if v != OWN_DATA}
         self.param.dataset.objects = {f"Your data: {dataset.name}": OWN_DATA, **others}
         self.param.update(own_data=dataset, dataset=OWN_DATA)
+
+    def show(self, learner: Any) -> None:
+        """Start a paused run at a fitted learner, with the controls at its parameters."""
+        method = next((name for name, kind in LEARNERS.items() if type(learner) is kind), None)
+        if method is None:
+            raise ValueError(f"The dashboard cannot show a {type(learner).__name__}.")
+        self.param.update(playing=False, method=method)
+        params = learner.get_params() | {"n_components": len(learner.components_)}
+        for name in set(LEARNER_SETTINGS) & set(params):
+            self.try_setting(name, params[name])
+        self.param.update(opened=learner, view="train")
 
     def owns(self, name: str) -> bool:
         """Whether the chosen learner has this setting."""

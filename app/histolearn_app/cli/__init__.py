@@ -11,12 +11,12 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from histolearn_app.cli import fit, serve
+from histolearn_app.cli import fit, reproduce, serve
 from histolearn_app.cli.terminal import say
 
 __all__ = ["main"]
 
-_COMMANDS = {"serve": serve, "fit": fit}
+_COMMANDS = {"serve": serve, "fit": fit, "reproduce": reproduce}
 _INTERRUPTED = 130
 
 

@@ -6,40 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from bokeh.models import ColumnDataSource, CustomJSTickFormatter, HoverTool
-from bokeh.plotting import figure
+
+from histolearn_app.charts import chart
 
 Looks = Mapping[str, tuple[str, str]]  # each method's colour and shape
-_INK = "#7f858e"  # reads on light and on dark
 _SHORTEST_TIME = 1e-4  # a log axis has no zero
 
 
 def _figure(table: pd.DataFrame, x_label: str, y_label: str = "", **options: Any) -> Any:
-    plot = figure(
-        height=max(240, 60 + 20 * len(table)),
-        sizing_mode="stretch_width",
-        tools="",
-        toolbar_location=None,
-        x_axis_label=x_label,
-        y_axis_label=y_label,
-        background_fill_alpha=0,
-        border_fill_alpha=0,
-        outline_line_alpha=0,
-        min_border_right=14,
-        **options,
-    )
-    for axis in plot.axis:
-        axis.update(
-            axis_label_text_color=_INK,
-            axis_label_text_font_style="normal",
-            axis_label_text_font_size="12px",
-            major_label_text_color=_INK,
-            major_label_text_font_size="12px",
-            axis_line_color=_INK,
-            major_tick_line_alpha=0,
-            minor_tick_line_alpha=0,
-        )
-    plot.grid.grid_line_color, plot.grid.grid_line_alpha = _INK, 0.2
-    return plot
+    return chart(x_label, y_label, max(240, 60 + 20 * len(table)), **options)
 
 
 def _source(table: pd.DataFrame, looks: Looks, **columns: Any) -> Any:

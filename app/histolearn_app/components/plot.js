@@ -24,14 +24,14 @@ function describe(scene, { sx, sy }, names, px, py) {
       const text = layer.plain ? shown : `${from} → ${to}: ${layer.pooled ? "up to " : ""}${shown}`
       return { lines: [text], picture: names.pictures?.[bin] }
     }
-    if (layer.kind == "points") {
+    if (layer.kind == "points" && layer.x.length) {
       const gap = (i) => Math.hypot(sx(layer.x[i]) - px, sy(layer.y[i]) - py)
       const i = nearestIndex(layer.x.length, gap)
       if (gap(i) < 10) return { lines: [layer.looks[layer.groups[i]][2]] }
     }
-    if (layer.kind == "line" && layer.name) {
+    if (layer.kind == "line" && layer.name && layer.x.length) {
       const i = nearestIndex(layer.x.length, (j) => Math.abs(layer.x[j] - x))
-      if (!lines.length) lines.push(`${scene.x_label}: ${brief(layer.x[i])}`)
+      if (!lines.length) lines.push(`${scene.x_label}: ${scene.x_ticks?.[i] ?? brief(layer.x[i])}`)
       lines.push(`${layer.name}: ${brief(layer.y[i], 3)}`)
     }
   }

@@ -146,8 +146,9 @@ const PAINTERS = {
 function paintAxes(ctx, scene, { sx, sy, left, right, top, bottom, em, muted }) {
   Object.assign(ctx, { fillStyle: muted, textAlign: "center" })
   if ("x_label" in scene) {
-    for (const x of ticks(scene.x, (right - left) / (3.6 * em) + 0.5, scene.whole)) {
-      ctx.fillText(brief(x), sx(x), bottom + 0.9 * em)
+    const room = (right - left) / (3.6 * em) + 0.5
+    for (const x of scene.x_ticks?.keys() ?? ticks(scene.x, room, scene.whole)) {
+      ctx.fillText(scene.x_ticks?.[x] ?? brief(x), sx(x), bottom + 0.9 * em)
     }
     ctx.fillText(scene.x_label, (left + right) / 2, bottom + 2.1 * em)
   }

@@ -17,7 +17,9 @@ def _pack(values: ArrayLike, dtype: str = "<f4") -> dict[str, str]:
 
 
 def scene(x: Limits, y: Limits, layers: Sequence[Layer], **options: Any) -> str:
-    """Options: `x_label` and `y_label`, each of which shows its axis; `whole` for integer ticks."""
+    """Options: `x_label` and `y_label`, each of which shows its axis; `whole` for integer ticks;
+    `x_ticks`, texts for x = 0, 1, …; `equal` for square units; `bounds` to allow zooming.
+    """
     limits = {"x": [float(end) for end in x], "y": [float(end) for end in y]}
     return json.dumps({**limits, "layers": layers, **options})
 

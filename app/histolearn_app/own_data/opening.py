@@ -5,8 +5,7 @@ from typing import Any
 
 from histolearn.datasets import Dataset
 from histolearn.io.assemble import parts
-from histolearn.learners import LEARNERS
-from histolearn_app.state import LEARNER_SETTINGS, Store
+from histolearn_app.state import Store
 
 
 def data_for(model: Any, dataset: Dataset) -> Dataset:
@@ -30,21 +29,9 @@ def data_for(model: Any, dataset: Dataset) -> Dataset:
 
 
 def show_model(store: Store, model: Any, dataset: Dataset) -> None:
-    """Start a paused run at the model, with the controls at its parameters."""
-    learner = parts(model)[1]
-    method = next((name for name, kind in LEARNERS.items() if type(learner) is kind), None)
-    if method is None:
-        raise ValueError(f"The dashboard cannot show a {type(learner).__name__}; use it in Python.")
-    store.playing = False
     if dataset is not store.split.dataset:
         store.use(dataset)
-    store.method = method
-    params = learner.get_params() | {"n_components": len(learner.components_)}
-    for name in set(LEARNER_SETTINGS) & set(params):
-        store.try_setting(name, params[name])
-    store.param.update(
-        opened=learner,
-        view="train",
-        notice="This is the saved model. If it was trained on these rows, the held-out error "
-        "flatters it.",
+    store.show(parts(model)[1])
+    store.notice = (
+        "This is the saved model. If it was trained on these rows, the held-out error flatters it."
     )

@@ -33,10 +33,10 @@ class OutsideQuery:
 
 def read_query(path: Path, split: Split) -> OutsideQuery:
     """An image or a text where the set was made from such; otherwise a row of a CSV file."""
-    from histolearn.io.rows import read_rows
     from PIL import Image
 
     from histolearn.io.images import read_image
+    from histolearn.io.rows import read_rows
 
     dataset, picture = split.dataset, None
     step = dataset.feature_step

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from histolearn.datasets import Dataset
+from histolearn.learners import LEARNERS
+from histolearn_app.training.split import Split
 
 # A change to one of these alters the shape or the meaning of the state being optimised.
 RESTARTING = ("n_components", "solver")
@@ -17,6 +19,19 @@ class Recipe:
     seed: int
     params: Mapping[str, Any]
     start: Any = None  # a fitted learner to begin at
+
+    def params_for(self, split: Split) -> dict[str, Any]:
+        """The parameters, with r cut to what the data allows."""
+        params = dict(self.params)
+        if params.get("n_components") is not None:
+            params["n_components"] = min(params["n_components"], split.most_components)
+        return params
+
+    def learner(self, split: Split) -> Any:
+        model = LEARNERS[self.method](**self.params_for(split))
+        if "random_state" in model.get_params():
+            model.set_params(random_state=self.seed)
+        return model
 
     def same_run(self, other: "Recipe") -> bool:
         """Whether training can go on from one recipe to the other without a restart."""

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from histolearn.evaluation.layout import lay_out
-from histolearn.learners import LEARNERS
 from histolearn.learners.base import Step
 from histolearn_app.training.frame import Frame, Leg, Phase, Point, Progress
 from histolearn_app.training.recipe import Recipe
-from histolearn_app.training.split import read_rows, shared_split
+from histolearn_app.training.split import shared_split
 
 TIMELINE_BYTES = 96 * 2**20
 
@@ -31,11 +30,9 @@ class Run:
         self._cursor = -1
         self._steps: Iterator[Step] = iter(())
         self._exhausted = False
-        model = LEARNERS[recipe.method]()
+        model = recipe.learner(self._split)
         if not self._split.suits(model):
             raise NeedsCountsError(f"{model.label} needs counts, and this set has negative values.")
-        if "random_state" in model.get_params():
-            model.set_params(random_state=recipe.seed)
         if recipe.start is None:
             self._begin_leg(model, recipe, at=0)
         else:
@@ -94,14 +91,8 @@ class Run:
         self._steps, self._exhausted = iter(()), True
 
     def _begin_leg(self, model: Any, recipe: Recipe, at: int) -> None:
-        split, params = self._split, dict(recipe.params)
-        if params.get("n_components") is not None:
-            params["n_components"] = min(params["n_components"], split.most_components)
-        model.set_params(**params)
-        train = slice(split.n_train)
-        steps: Iterator[Step] = model.steps(
-            split.inputs(model)[train], split.dataset.y[split.rows[train]]
-        )
+        params = recipe.params_for(self._split)
+        steps = self._split.train(model.set_params(**params))
         first = next(steps)  # a bad parameter raises here, before the record is touched
         self.recipe, self._model, self._steps, self._exhausted = recipe, model, steps, False
         self._legs = [leg for leg in self._legs if leg.start < at] + [Leg(at, params)]
@@ -113,10 +104,8 @@ class Run:
         if previous and previous.iteration == iteration:
             reading, points = previous.reading, previous.map
         else:
-            rows = np.asarray(model.transform(split.inputs(model)))
-            if model.distance == "chi2":
-                rows = rows.astype(np.float32)  # twice as quick, and ample for shares
-            reading = read_rows(rows, split.codes, split.n_train, model.distance)
+            rows = split.transform(model)
+            reading = split.read(rows, model.distance)
             points = lay_out(rows, model.distance, previous.map if previous else None)
         start = previous.start if previous else step.components
         frames = [frame for frame in self._frames if frame.iteration < iteration]

@@ -1,7 +1,7 @@
 """A data set divided for the dashboard, with the plain distances' results."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -13,6 +13,7 @@ from histolearn.datasets import Dataset, load_dataset
 from histolearn.distances.histograms import _as_dense, _as_finite, as_histograms
 from histolearn.evaluation.monitor import Reading, holdout_rows, take_reading
 from histolearn.io.assemble import holds_counts
+from histolearn.learners import Step
 
 # What can be animated.
 _MOST_ROWS = 3000
@@ -60,6 +61,19 @@ class Split:
     def inputs(self, learner: Any) -> Any:
         return self.counts if learner.distance == "chi2" else self.X
 
+    def train(self, learner: Any) -> Iterator[Step]:
+        """A learner's steps on the training rows."""
+        labels = self.dataset.y[self.rows[: self.n_train]]
+        return learner.steps(self.inputs(learner)[: self.n_train], labels)
+
+    def transform(self, model: Any) -> np.ndarray:
+        rows = np.asarray(model.transform(self.inputs(model)))
+        # float32 is twice as quick, and ample for shares.
+        return rows.astype(np.float32) if model.distance == "chi2" else rows
+
+    def read(self, rows: np.ndarray, metric: str) -> Reading:
+        return _read_rows(rows, self.codes, self.n_train, metric)
+
     def label(self, sample: int) -> str:
         return self.classes[self.codes[sample]]
 
@@ -93,7 +107,7 @@ def learner_inputs(dataset: Dataset, learner: Any) -> Any:
     return as_histograms(dataset.X) if scale else dataset.X
 
 
-def read_rows(rows: np.ndarray, codes: np.ndarray, n_train: int, metric: str) -> Reading:
+def _read_rows(rows: np.ndarray, codes: np.ndarray, n_train: int, metric: str) -> Reading:
     return take_reading(rows[:n_train], codes[:n_train], rows[n_train:], codes[n_train:], metric)
 
 
@@ -128,5 +142,5 @@ def _build(dataset: Dataset, seed: int) -> Split:
     if holds_counts(dataset):
         X, plain = as_histograms(X), ["chi2", "euclidean"]
     X.flags.writeable = False
-    baselines = {name: read_rows(X, codes, len(train), name) for name in plain}
+    baselines = {name: _read_rows(X, codes, len(train), name) for name in plain}
     return Split(dataset, rows, X, counts, codes, tuple(map(str, classes)), len(train), baselines)

@@ -8,7 +8,7 @@ import panel as pn
 from histolearn.learners import LEARNERS
 from histolearn_app.components.slider import Slider
 from histolearn_app.components.text import Text, span
-from histolearn_app.components.widgets import field, grid
+from histolearn_app.components.widgets import button, field, grid
 from histolearn_app.state import CHOICES, SYMBOLS, Store
 from histolearn_app.stops import stops_of
 from histolearn_app.views.base import View
@@ -29,6 +29,7 @@ class Controls(View):
         self._fields = {
             name: field(store.param[name]) for name in ("dataset", "method", "seed", *CHOICES)
         }
+        self._tune = button("Auto-tune", self._auto_tune, sizing_mode="stretch_width")
         store.param.watch(self._show_settings, ["view", "method", "loss", "split", *SYMBOLS])
         self._show_settings()
         self.follow(self._show_data, "split")
@@ -41,8 +42,13 @@ class Controls(View):
             grid(fields["method"], self._barred, gap="4px"),
             *self._sliders.values(),
             grid(*(fields[name] for name in (*CHOICES, "seed")), columns=2),
+            self._tune,
             gap="12px",
         )
+
+    def _auto_tune(self) -> None:
+        self.store.view = "tune"
+        self.store.param.trigger("tune")
 
     def _move(self, name: str, stop: float) -> None:
         setattr(self.store, name, None if stop == _AUTOMATIC else stop)
@@ -50,7 +56,7 @@ class Controls(View):
     def _shows(self, name: str) -> bool:
         if name in ("dataset", "seed"):
             return True
-        return self.store.view == "train" and (name == "method" or self.store.owns(name))
+        return self.store.view in ("train", "tune") and (name == "method" or self.store.owns(name))
 
     def _show_settings(self, *_: Any) -> None:
         store = self.store
@@ -68,6 +74,7 @@ class Controls(View):
             )
         for name, widget in self._fields.items():
             widget.visible = self._shows(name)
+        self._tune.visible = self._shows("method") and store.learner.distance == "chi2"
         self._show_automatic()
 
     def _show_data(self) -> None:

@@ -24,6 +24,7 @@ class Heatmap(View):
         self._norms = Plot("Row norms", sizing_mode="stretch_height", styles={"width": "5.5rem"})
         self._bounds: dict[str, tuple[float, float]] = {}
         self._window = self._bounds
+        self._change = False
         switches = ("show_change", "group_columns", "as_pictures")
         self._switches = {name: field(store.param[name]) for name in switches}
         self._switches["as_pictures"].visible = False
@@ -55,7 +56,9 @@ class Heatmap(View):
         self._switches["group_columns"].visible = moves_mass
         self._switches["as_pictures"].visible = can_picture = bool(shape) and not moves_mass
         matrix = frame.step.components
-        values = matrix - frame.start if store.show_change else matrix
+        comparable = self._switches["show_change"].visible = frame.start.shape == matrix.shape
+        self._change = store.show_change and comparable
+        values = matrix - frame.start if self._change else matrix
         if can_picture and store.as_pictures:
             hint = self._draw_pictures(values, shape)
         else:
@@ -63,7 +66,7 @@ class Heatmap(View):
         name = "Wᵀ" if hasattr(frame.model, "divergences_") else "L"
         meaning = "where each bin sends its mass" if moves_mass else "each row is a direction"
         self._title.spans = [
-            span(name + " − start" * store.show_change, "title"),
+            span(name + " − start" * self._change, "title"),
             span(f"{matrix.shape[0]} × {matrix.shape[1]}: {meaning}", "aside"),
             span(hint, "aside line"),
         ]
@@ -87,7 +90,7 @@ class Heatmap(View):
         order = merged_order(store.frame.step.components) if grouped else np.arange(d)
         cells, height, width = pool(values[rows].take(order[columns], axis=1))
         limit = round_up(float(np.abs(cells).max()))
-        signed = store.show_change or not moves_mass
+        signed = self._change or not moves_mass
         left, top = columns.start - 0.5, rows.start - 0.5
         layer = image(
             cells,

@@ -1,0 +1,79 @@
+"""Run the papers' experiments, and write an HTML report and CSV tables."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help="such as cdml-table2 or dmkd-fig4 (default: all)")
+    add("--quick", action="store_true", help="a short run, which says what it cut")
+    add("--out", type=Path, default="reproduction", metavar="DIR", help="default: %(default)s")
+    add("--cache", type=Path, metavar="DIR", help="where finished cells are kept")
+    add("--jobs", type=int, metavar="N", help="processes (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run the cells on this Dask cluster")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from histolearn import experiments
+    from histolearn.io.export import table_csv
+    from histolearn_app.papers.report import report_html
+
+    unknown = [name for name in arguments.names if name not in experiments.EXPERIMENTS]
+    if unknown:
+        known = ", ".join(experiments.EXPERIMENTS)
+        raise ValueError(f"there is no experiment {unknown[0]!r}. Choose from: {known}.")
+    report = arguments.out / "report.html"
+    _write(report, None)
+    results: list[Any] = []
+    items = experiments.run(
+        arguments.names or None,
+        quick=arguments.quick,
+        cache=arguments.cache,
+        n_jobs=arguments.jobs,
+        scheduler=arguments.scheduler,
+    )
+    with tqdm(unit=" cells", disable=None, leave=False) as bar:
+        for item in items:
+            if not isinstance(item, experiments.Result):
+                bar.total = item.total
+                bar.set_postfix_str(item.what, refresh=False)
+                bar.update(item.done - bar.n)
+                continue
+            results.append(item)
+            results.sort(key=lambda result: list(experiments.EXPERIMENTS).index(result.name))
+            if not item.error:
+                _write(arguments.out / f"{item.name}.csv", "\ufeff" + table_csv(item.table))
+            # After each experiment, so that an interrupted run leaves a report too.
+            _write(report, report_html(results, arguments.quick))
+            bar.write(_summary(item))
+    print(f"The report is {report}")
+    if failed := [result.name for result in results if result.error]:
+        raise ValueError(f"{', '.join(failed)} could not run; the reasons are above.")
+
+
+def _summary(result: Any) -> str:
+    lines = [f"could not run: {result.error}"] if result.error else []
+    lines += [f"{claim.verdict}: {claim.text}" for claim in result.claims]
+    lines += [f"cut: {cut}" for cut in result.cuts]
+    return "\n  ".join([f"{result.name}: {result.title}", *lines])
+
+
+def _write(path: Path, text: str | None) -> None:
+    """Write atomically; with no text, only check that it could be done."""
+    from histolearn.io.model_archive import check_writable, replacing
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(
+            f"cannot make {path.parent}: {error.strerror}. Pick another --out."
+        ) from error
+    if text is None:
+        check_writable(path)
+    else:
+        with replacing(path) as file:
+            file.write(text.encode())

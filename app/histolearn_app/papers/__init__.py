@@ -1,0 +1,1 @@
+"""The papers' experiments, as a report and as a view."""

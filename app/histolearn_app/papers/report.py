@@ -1,0 +1,42 @@
+"""The self-contained HTML report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bokeh.embed import components
+from bokeh.resources import Resources
+from jinja2 import Environment
+
+from histolearn_app.papers.figures import figures, looks_of
+from histolearn_app.papers.tables import HOW_TO_READ, sheets
+
+_GLYPHS = {"circle": "●", "triangle": "▲", "square": "■", "diamond": "◆"}
+
+
+def report_html(results: Sequence[Any], quick: bool) -> str:
+    sections = []
+    for result in results:
+        plots = figures(result)
+        script, divs = components(plots) if plots else ("", ())
+        looks = looks_of(result) if plots and result.kind == "lines" else {}
+        sections.append(
+            {
+                "result": result,
+                "script": script,
+                "plots": divs,
+                "keys": [(name, color, _GLYPHS[shape]) for name, (color, shape) in looks.items()],
+                "sheets": list(sheets(result)),
+            }
+        )
+    source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    return (
+        Environment(autoescape=True)
+        .from_string(source)
+        .render(
+            sections=sections,
+            quick=quick,
+            how_to_read=HOW_TO_READ,
+            bokeh=Resources("inline", components=["bokeh"]).render_js(),
+        )
+    )

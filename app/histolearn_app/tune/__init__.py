@@ -1,0 +1,1 @@
+"""The Tune view: automatic tuning, and a sweep of one slider."""

@@ -1,0 +1,30 @@
+import pandas as pd
+import pytest
+
+from histolearn_app.cli import main
+
+
+def reproduce(tmp_path, *words):
+    return main(["reproduce", "--out", str(tmp_path / "out"), "--cache", str(tmp_path), *words])
+
+
+@pytest.mark.data
+def test_the_report_shows_the_tables_figures_beside_the_papers(tmp_path, capsys):
+    assert reproduce(tmp_path, "cdml-table3", "--quick", "--jobs", "1") == 0
+    table = pd.read_csv(tmp_path / "out" / "cdml-table3.csv")
+    report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    first = table[table["method"] == "CDML"].iloc[0]
+    assert f"{first['mean']:.1f} ± {first['std']:.1f} (paper 24.8 ± 2.2)" in report
+    assert "cut: " in capsys.readouterr().out
+
+
+def test_an_unknown_name_lists_the_known_ones(tmp_path, capsys):
+    assert reproduce(tmp_path, "table9") == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "'table9'" in line and "dmkd-fig5" in line
+
+
+def test_a_bad_folder_is_refused_before_the_work(tmp_path, capsys):
+    (tmp_path / "out").touch()
+    assert reproduce(tmp_path) == 1
+    assert "--out" in capsys.readouterr().err
