@@ -2,7 +2,8 @@
 
 import zipfile
 import zlib
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -34,7 +35,7 @@ _FROM_IMAGES = {
     "Caltech-101": ("caltech101", "llc", 1),
     "a quarter of Caltech-101": ("caltech101", "llc", 4),
 }
-_BATCH = 200
+_BATCH, _CODEBOOK_IMAGES = 200, 500
 
 
 def load(name: str, cache: Cache) -> Generator[str, None, Data]:
@@ -45,23 +46,27 @@ def load(name: str, cache: Cache) -> Generator[str, None, Data]:
         return Data(X, np.unique(found.y, return_inverse=True)[1])
     source, features, stride = _FROM_IMAGES[name]
     path, step = _archive(source), FEATURES[features](verbose=False)
-    try:
+    with _reading(source, path):
         key = name, pooch.file_hash(str(path)), sorted(step.get_params().items())
-        if (arrays := cache.get(key)) is None:
+    if (arrays := cache.get(key)) is None:
+        with _reading(source, path):
             images, labels = (column[::stride] for column in _read(source, path))
             X = yield from _features(step, images, name)
-            arrays = {"X": X, "y": np.unique(labels, return_inverse=True)[1]}
-        else:
-            key = None  # type: ignore[assignment]
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, KeyError) as error:
-        raise DatasetUnavailableError(
-            f"{path} cannot be read ({error}). Replace it with a zip of {_CONTENTS[source]}."
-        ) from error
-    if key:
+        arrays = {"X": X, "y": np.unique(labels, return_inverse=True)[1]}
         cache.put(key, arrays)
     if hasattr(step, "ground_distance"):
         return Data(as_histograms(arrays["X"]), arrays["y"], step.ground_distance())
     return Data(arrays["X"], arrays["y"])
+
+
+@contextmanager
+def _reading(source: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise DatasetUnavailableError(
+            f"{path} cannot be read ({error}). Replace it with a zip of {_CONTENTS[source]}."
+        ) from error
 
 
 def _archive(source: str) -> Path:
@@ -84,6 +89,8 @@ def _read(source: str, path: Path) -> tuple[list[bytes], list[Any]]:
         if source == "corel":
             ids = sorted(map(int, fetch(_COREL_IDS).read_text().split()))
             by_id = {member.stem: member for member in members}
+            if absent := [id_ for id_ in ids if str(id_) not in by_id]:
+                raise OSError(f"it lacks image {absent[0]}")
             members, labels = [by_id[str(id_)] for id_ in ids], [id_ // 100 for id_ in ids]
         if len(set(labels)) < 2:
             raise OSError("it holds fewer than two classes of images")
@@ -93,7 +100,7 @@ def _read(source: str, path: Path) -> tuple[list[bytes], list[Any]]:
 def _features(step: Any, images: list[bytes], name: str) -> Generator[str, None, np.ndarray]:
     if step.learned:
         yield f"Learning a codebook for {name}"
-        chosen = np.random.default_rng(0).permutation(len(images))[:500]
+        chosen = np.random.default_rng(0).permutation(len(images))[:_CODEBOOK_IMAGES]
         with one_thread():
             step.fit([_decode(images[row]) for row in chosen])
     batches = []

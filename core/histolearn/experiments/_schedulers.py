@@ -59,7 +59,7 @@ def _connect(address: str) -> Any:
     except TimeoutError as error:
         client.close()
         raise ValueError(
-            f"The Dask scheduler at {address} has no workers. Start one with `dask worker {address}`."
+            f"The Dask scheduler at {address} has no workers. Start one: dask worker {address}"
         ) from error
     return client
 
