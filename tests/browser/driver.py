@@ -40,6 +40,7 @@ class Driver:
 
     def choose(self, label, option):
         select = self.page.get_by_role("combobox", name=label)
+        select.wait_for()
         texts = select.locator("option").all_text_contents()
         select.select_option(label=next(text for text in texts if text.startswith(option)))
 

@@ -24,6 +24,7 @@ def test_auto_tune_moves_the_sliders_and_a_sweep_sets_one(open_page):
     expect(driver.slider("Balance")).to_have_attribute("aria-valuetext", mu)
     assert len(driver.layers("Search", "points")[0]["x"]) > 3
 
+    expect(page.get_by_role("combobox", name="Slider")).to_have_value("μ Balance")
     driver.press("Sweep")
     expect(page.locator(".sweep-status .text")).to_contain_text("Click a point")
     driver.until(lambda: len(driver.curve("Sweep", "held-out")) == 9)

@@ -52,6 +52,7 @@ def sheets(result: Any) -> Iterator[Sheet]:
             least = result.table.assign(mean=result.table["min"], n=1, paper=float("nan"))
             yield _sheet(f"{result.y_label}: the least over the splits", least, "panel")
         return
+    across = result.x_label[:1].lower() + result.x_label[1:]
     for panel, table in result.table.groupby("panel", sort=False):
-        title = f"{panel}: " * bool(panel) + f"{result.y_label}, by {result.x_label}"
+        title = f"{panel}: " * bool(panel) + f"{result.y_label}, by {across}"
         yield _sheet(title, table, "x")

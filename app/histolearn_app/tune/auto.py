@@ -141,7 +141,7 @@ class AutoTune(View):
         self._show.visible = split is self.store.split
         self._status.spans = [
             span(
-                f"Held-out error: {before} → tuned {self._error:.1f} %",
+                f"Error on {split.n_test:,} held-out samples: {before} → tuned {self._error:.1f} %",
                 "title line",
             ),
             span(f"Chosen: {_describe(best)}. {outcome}", "aside line"),

@@ -66,11 +66,13 @@ class Sweep(View):
 
     def _offer(self, *_: Any) -> None:
         store = self.store
-        self._setting.options = {
-            f"{symbol}  {store.param[name].label}": name
+        options = {
+            f"{symbol} {store.param[name].label}": name
             for name, symbol in SYMBOLS.items()
             if store.owns(name) and not store.why_idle(name)
         }
+        names, chosen = list(options.values()), self._setting.value
+        self._setting.param.update(options=options, value=chosen if chosen in names else names[0])
 
     def _toggle(self) -> None:
         split, name, recipe = self.store.split, self._setting.value, self.store.recipe()
