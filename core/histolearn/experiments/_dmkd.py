@@ -13,18 +13,24 @@ _SIX = ("Euclidean", "Chebyshev", "MMC (Xing)", "CMM", "ITML", "LMNN")
 _START = "LDA start"
 
 _PCA = (
-    f"Every learner sees at most {_AXES} principal axes of the training rows; the plain distances "
-    "see all features."
+    f"MMC, ITML and LMNN see at most {_AXES} principal axes of the training rows; the other "
+    "methods see all features."
 )
 _LDA = f'"{_START}" is the regularised LDA from which DMKD ascends. It is not in the paper.'
 _STOP = f"With about 100 classes, DMKD stops after {_SHORT} iterations instead of the default 50."
 
 
-def _methods(plain_axes: int | None = None, **dmkd: int) -> dict[str, Method]:
-    plain = [method(name, plain_axes) for name in ("euclidean", "chebyshev")]
-    learned = [method(name, _AXES) for name in ("mmc", "cmm", "itml", "lmnn", "lda")]
-    methods = [*plain, *learned, method("dmkd", _AXES, **dmkd)]
-    return dict(zip((*_SIX, _START, "DMKD"), methods, strict=True))
+def _methods(axes: int | None = None, **dmkd: int) -> dict[str, Method]:
+    return {
+        "Euclidean": method("euclidean", axes),
+        "Chebyshev": method("chebyshev", axes),
+        "MMC (Xing)": method("mmc", _AXES),
+        "CMM": method("cmm", axes),
+        "ITML": method("itml", _AXES),
+        "LMNN": method("lmnn", _AXES),
+        _START: method("lda", axes),
+        "DMKD": method("dmkd", axes, **dmkd),
+    }
 
 
 def _judge(samples: Samples, where: str, higher: bool = True) -> Iterator[Claim]:
