@@ -247,7 +247,7 @@ def test_steps_are_frozen_and_end_where_fit_does(learner):
 def test_a_model_holds_no_training_data(learner):
     small, large = (quick(learner).fit(*labelled_counts(n)) for n in (60, 600))
     if learner is CDMLCV:  # the size of L follows the choice, within a bound
-        assert all(len(model.components_) <= 9 * 16 for model in (small, large))
+        assert all(len(model.components_) <= 11 * 16 for model in (small, large))
         del small.components_, large.components_
     assert len(pickle.dumps(large)) < len(pickle.dumps(small)) + 100
 

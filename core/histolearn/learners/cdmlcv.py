@@ -64,7 +64,7 @@ class CDMLCV(_Learner):
     def __init__(
         self,
         n_components: int | None = None,
-        max_iter: int = 30,
+        max_iter: int = 60,
         *,
         n_jobs: int | None = None,
         random_state: Any = 0,

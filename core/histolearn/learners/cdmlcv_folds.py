@@ -27,6 +27,11 @@ class Score(NamedTuple):
     def loss(self) -> float:
         return float(self.losses.mean())
 
+    def beats(self, other: "Score") -> bool:
+        """Whether the loss is lower by more than the standard error of the difference."""
+        gains = other.losses - self.losses
+        return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+
 
 def sample_rows(codes: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
     """Draw about `most` rows, sorted by class and shuffled within it.

@@ -1,19 +1,22 @@
 """The members of a tuned model: short, low-rank CDML runs from random starts, stacked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from histolearn.kernels.products import SparseRows
 from histolearn.learners.cdml import _cost
 from histolearn.learners.losses import _logistic_and_slope
-from histolearn.learners.objective import Objective, Point
+from histolearn.learners.objective import Cost, Objective, Point
 from histolearn.learners.solvers import adam
 
 _RATE = 0.06
 _START_CONTRAST = 0.05
+_JITTER = 0.85
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Setting:
     mu: float = 0.5
     beta: float = 50.0
     lam: float = 0.0
-    power: float = 0.5
+    power: float = 0.75
 
 
 def raised(X: Any, power: float) -> Any:
@@ -37,13 +40,48 @@ def raised(X: Any, power: float) -> Any:
     return X
 
 
+class JitteredObjective(Objective):
+    """f(L) on rows whose counts are scaled at random, anew for each L.
+
+    Mostly empty rows are small samples, which L would otherwise learn by heart. So the noise
+    grows with the share of zeros, and full rows get none.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        cost: Callable[[np.ndarray], Cost],
+        lam: float,
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> None:
+        super().__init__(X, cost, lam, "l21", n_jobs)
+        self._rng, self._values = rng, X.data.astype(np.float32)
+        self._by_row = sparse.csr_array((np.arange(X.nnz), X.indices, X.indptr), X.shape)
+        self._by_column = self._by_row.T.tocsr()
+        self._transposing = self._by_column.data
+        self._strength = _JITTER * (1 - X.nnz / (X.shape[0] * X.shape[1])) ** 2
+        # Each draw is a window of this pool, which is far cheaper than fresh numbers.
+        self._pool = (rng.standard_exponential(2 * X.nnz, np.float32) + 1e-6) ** self._strength
+
+    def at(self, W: np.ndarray) -> Point:
+        if self._strength > 0.01:
+            starts, first = self._by_row.indptr, self._rng.integers(len(self._values))
+            values = self._values * self._pool[first : first + len(self._values)]
+            values /= np.repeat(np.add.reduceat(values, starts[:-1]), np.diff(starts))
+            self._by_row.data, self._by_column.data = values, values[self._transposing]
+            self.rows = SparseRows(self._by_row, np.float32)
+            self._columns = SparseRows(self._by_column, np.float32)
+        return super().at(W)
+
+
 def train_member(
     X: Any, codes: np.ndarray, setting: Setting, iterations: int, seed: int, n_jobs: int | None
 ) -> Iterator[Point]:
     """Yield the start and each iteration, on rows that are already raised to the power."""
-    d, r = X.shape[1], setting.n_components
+    d, r, rng = X.shape[1], setting.n_components, np.random.default_rng(seed)
     W = np.full((d, r), (1 - _START_CONTRAST) / r, np.float32)
-    W[np.arange(d), np.random.default_rng(seed).permutation(d) % r] += _START_CONTRAST
+    W[np.arange(d), rng.permutation(d) % r] += _START_CONTRAST
     cost = partial(
         _cost,
         codes=codes,
@@ -52,7 +90,7 @@ def train_member(
         loss=partial(_logistic_and_slope, beta=setting.beta),
         n_jobs=n_jobs,
     )
-    return adam(Objective(X, cost, setting.lam, "l21", n_jobs), W, iterations, n_jobs, _RATE)
+    return adam(JitteredObjective(X, cost, setting.lam, rng, n_jobs), W, iterations, n_jobs, _RATE)
 
 
 def stack(members: Sequence[np.ndarray], d: int, plain_mass: float) -> np.ndarray:

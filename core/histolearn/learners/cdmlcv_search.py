@@ -13,11 +13,11 @@ from histolearn.learners.cdmlcv_members import Setting, raised, stack, train_mem
 
 _RANK = 32
 _ROUNDS = 3
-_MEMBERS = 8
+_MEMBERS = 10
 _MOST_MEMBER_ROWS = 8000
-_PAIRS_A_STEP = 10**8
-_SHARES = (0.0, 0.25, 0.5, 0.75, 0.9)
-_USUAL_SHARE = 0.5
+_WORK_A_STEP = 3 * 10**8  # in pairs of rows; a non-zero count costs about five
+_USUAL_BLEND = 0.3
+_OTHER_BLENDS = (0.0, 0.1, 0.5, 0.75, 0.9)
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ def candidates(usual: Setting, d: int, choose_rank: bool) -> list[Setting]:
     low, high = (max(min(2, d), r // 2), min(d, 2 * r)) if choose_rank else (r, r)
     changes: list[dict[str, Any]] = [
         {},
-        {"power": 1.0},
-        {"n_components": high, "lam": 1.0},
-        {"n_components": low, "beta": 20.0},
-        {"mu": 0.9, "beta": 200.0},
+        {"n_components": low, "beta": 25.0, "lam": 0.2, "power": 0.5},
+        {"mu": 0.7, "beta": 100.0, "power": 1.0},
+        {"mu": 0.9, "beta": 200.0, "power": 0.5},
         {"mu": 0.9, "beta": 200.0, "power": 1.0},
+        {"n_components": high, "mu": 0.9, "beta": 600.0},
     ]
     return [replace(usual, **change) for change in changes]
 
@@ -104,19 +104,31 @@ class Search:
         yield best
         if not self._max_iter or len(self._codes) < 3:
             return
-        best = plain = min(plain, self._plain(0.5), key=_loss)
-        runners = [self._runner(setting) for setting in self._settings]
-        for round_ in range(1, _ROUNDS + 1):
-            iteration, results = -(-self._max_iter * round_ // _ROUNDS), []
+        best = plain = _prefer(plain, self._plain(0.5))
+        short = -(-self._max_iter // 2)
+        runners = [self._runner(setting, short) for setting in self._settings]
+        for round_, iteration in enumerate(_stages(short, _ROUNDS), 1):
+            results = []
             for runner in runners:
-                results.append(self._judge(round_, [runner.advance(iteration)], iteration, 0.25))
-                best = min(best, results[-1], key=_loss)
+                results.append(self._judge(round_, [runner.advance(iteration)], iteration))
+                best = _prefer(plain, min(best, results[-1], key=_loss))
                 yield best
             ranking = np.argsort([_loss(result) for result in results], kind="stable")
             runners = [runners[i] for i in ranking[: -(-len(runners) // 2)]]
-        team = [runners[0], self._runner(runners[0].setting).advance(iteration)]
-        blends = [self._judge(_ROUNDS + 1, team, iteration, share) for share in _SHARES]
-        best = min(plain, *blends, key=_loss)
+
+        longer = self._runner(runners[0].setting, self._max_iter)
+        for iteration in _stages(self._max_iter, 2 * _ROUNDS):
+            longer.advance(iteration)
+            yield best
+        longer_result = self._judge(_ROUNDS + 1, [longer], self._max_iter)
+        iterations = _prefer(results[ranking[0]], longer_result).iterations
+
+        team = [runners[0], longer]
+        usual, *others = (
+            self._judge(_ROUNDS + 2, team, iterations, blend)
+            for blend in (_USUAL_BLEND, *_OTHER_BLENDS)
+        )
+        best = _prefer(plain, _prefer(usual, min(others, key=_loss)))
         yield best
         if best.members:
             yield from self._refit(best)
@@ -124,8 +136,8 @@ class Search:
     def _seed(self) -> int:
         return int(self._rng.integers(2**31))
 
-    def _runner(self, setting: Setting) -> Runner:
-        return Runner(setting, self._folds, self._max_iter, self._seed(), self._n_jobs)
+    def _runner(self, setting: Setting, length: int) -> Runner:
+        return Runner(setting, self._folds, length, self._seed(), self._n_jobs)
 
     def _record(self, round_: int, choice: Choice) -> Choice:
         entry = {"round": round_, **choice.params, "error": choice.score.error}
@@ -138,7 +150,9 @@ class Search:
         found = score(self._folds, [fold.plain(power) for fold in self._folds])
         return self._record(0, Choice(setting, 0, 1.0, found))
 
-    def _judge(self, round_: int, team: list[Runner], iteration: int, blend: float) -> Choice:
+    def _judge(
+        self, round_: int, team: list[Runner], iteration: int, blend: float = _USUAL_BLEND
+    ) -> Choice:
         setting = team[0].setting
         each = [runner.distances() for runner in team]
         learned = [np.mean(matrices, axis=0) for matrices in zip(*each, strict=True)]
@@ -163,13 +177,22 @@ class Search:
                 self._seed(),
                 self._n_jobs,
             )
-            pause = max(1, _PAIRS_A_STEP // len(rows) ** 2)
+            pause = max(1, _WORK_A_STEP // (len(rows) * (len(rows) + 5 * X.nnz // X.shape[0])))
             for iteration, point in enumerate(run, 1):  # noqa: B007
                 if iteration % pause == 0:
                     yield best
             members.append(point.W)
             best = replace(best, members=(*members, *best.members[len(members) :]))
             yield best
+
+
+def _stages(length: int, count: int) -> list[int]:
+    return [-(-length * stage // count) for stage in range(1, count + 1)]
+
+
+def _prefer(usual: Choice, other: Choice) -> Choice:
+    """Validation is noisy, so the usual choice stands unless the other clearly beats it."""
+    return other if other.score.beats(usual.score) else usual
 
 
 def _loss(choice: Choice) -> float:
