@@ -9,6 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import panel as pn
 
+from histolearn_app.threads import exiting, start_thread
+
 Item = TypeVar("Item")
 # Items that arrive within this many seconds are delivered together, and drawn once.
 _GATHER = 0.4
@@ -38,10 +40,7 @@ class Background(Generic[Item]):
         self._deliver, self._finish, self._schedule = deliver, finish, _scheduler()
         self._arrived: deque[Item] = deque()
         self._cancelled, self._requested = threading.Event(), threading.Event()
-        self.thread = threading.Thread(
-            target=self._work, args=(items,), name="histolearn-background", daemon=True
-        )
-        self.thread.start()
+        self.thread = start_thread(lambda: self._work(items), "histolearn-background")
 
     @staticmethod
     def report(item: Any) -> None:
@@ -60,7 +59,7 @@ class Background(Generic[Item]):
         failure, _current.job = None, self
         try:
             for item in items:
-                if self._cancelled.is_set():
+                if self._cancelled.is_set() or exiting.is_set():
                     return
                 if item is not None:
                     self._arrived.append(item)

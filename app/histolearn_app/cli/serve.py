@@ -7,12 +7,13 @@ import threading
 import warnings
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from histolearn_app.cli import data
 from histolearn_app.cli.terminal import progress_bar, say
+from histolearn_app.threads import exiting, start_thread
 
 _DEFAULT_PORT = 5006
 _HIGHEST_PORT = 65535
@@ -71,8 +72,8 @@ def run(arguments: argparse.Namespace) -> None:
         # In a thread, since opening some browsers blocks until they close.
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     # Only now: two threads that import the same packages can deadlock.
-    with _in_background(_warm_up(dataset)):
-        server.io_loop.start()
+    start_thread(lambda: _run_through(_warm_up(dataset)), "histolearn-warm-up")
+    server.io_loop.start()
 
 
 def _read(arguments: argparse.Namespace) -> Any:
@@ -86,24 +87,11 @@ def _read(arguments: argparse.Namespace) -> Any:
     return dataset
 
 
-@contextmanager
-def _in_background(stages: Iterator[object]) -> Iterator[None]:
-    stop = threading.Event()
-
-    def work() -> None:
-        with suppress(Exception):  # a real fault comes again in the tab, which can show it
-            for _ in stages:
-                if stop.is_set():
-                    return
-
-    thread = threading.Thread(target=work, name="histolearn-warm-up", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        # Python aborts if it exits while a thread is inside compiled code.
-        stop.set()
-        thread.join()
+def _run_through(stages: Iterator[object]) -> None:
+    with suppress(Exception):  # a real fault comes again in the tab, which can show it
+        for _ in stages:
+            if exiting.is_set():
+                return
 
 
 def _warm_up(dataset: Any) -> Iterator[object]:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from histolearn_app.threads import exiting, start_thread
 from histolearn_app.training.frame import Phase, Progress
 from histolearn_app.training.recipe import Recipe
 from histolearn_app.training.run import NeedsCountsError, Run
@@ -61,11 +62,10 @@ class Trainer:
             self._orders[action] = value
             self._wake.notify()
             if self._thread is None:
-                self._thread = threading.Thread(target=self._work, name=THREAD_NAME, daemon=True)
-                self._thread.start()
+                self._thread = start_thread(self._work, THREAD_NAME)
 
     def _work(self) -> None:
-        while (task := self._next_task()) is not None:
+        while not exiting.is_set() and (task := self._next_task()) is not None:
             action, value = task
             try:
                 action(value)
@@ -120,7 +120,9 @@ class Trainer:
                 self._run.advance()
 
     def _extend(self) -> None:
-        if self._run is not None and self._run.finished:
+        if self._run is None:  # the last attempt failed
+            self._restart(None)
+        elif self._run.finished:
             self._apply(self._run.recipe)
 
     def _seek(self, iteration: int) -> None:
@@ -133,7 +135,8 @@ class Trainer:
             self._run.shrink()
 
     def _fail(self, error: Exception) -> None:
-        if not isinstance(error, ValueError):
+        # At exit the kernels' thread pool closes first, which is no fault.
+        if not isinstance(error, ValueError) and threading.main_thread().is_alive():
             _log.exception("Training failed")
         self._run = None
         if self._recipe is not None:
