@@ -24,6 +24,8 @@ QUICK = {"max_iter": 5, "random_state": 0, "margin": 0.05}
 
 def quick(learner, **params):
     accepted = learner().get_params()
+    if learner is CDMLCV:  # which trains dozens of maps
+        params = {"max_iter": 1} | params
     return learner(**{name: QUICK[name] for name in QUICK if name in accepted} | params)
 
 

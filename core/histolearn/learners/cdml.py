@@ -39,6 +39,11 @@ def _cost(
     return Cost(pull, push, rho[exists], gradient)
 
 
+def _usual_neighbors(codes: np.ndarray) -> int:
+    """Return the paper's k: a tenth of the mean class size, from 3 to 9."""
+    return max(3, min(9, len(codes) // (10 * (int(codes.max()) + 1))))
+
+
 class CDML(_HistogramLearner):
     """Learn a χ² distance between histograms from each sample's nearest hits and misses.
 
@@ -140,7 +145,7 @@ class CDML(_HistogramLearner):
         }
         loss = losses[check_choice("loss", self.loss, losses)]
         if self.n_neighbors == "auto":
-            k = max(3, min(9, len(codes) // (10 * (int(codes.max()) + 1))))
+            k = _usual_neighbors(codes)
         else:
             k = check_integer("n_neighbors", self.n_neighbors, 1, '"auto" or ')
         k = min(k, len(codes) - 1)

@@ -9,9 +9,8 @@ from scipy.special import expit
 from histolearn.distances.neighbors import vote
 from histolearn.kernels.products import SparseRows
 from histolearn.kernels.tiles import CHI2, cross, pack
-from histolearn.learners.cdmlcv_members import raised
+from histolearn.learners.cdmlcv_members import by_size, raised
 
-_FOLDS = 3
 _MOST_ROWS = 1500
 _VOTES = 0.75 ** np.arange(8)
 _SOFTNESS = 0.15
@@ -27,9 +26,12 @@ class Score(NamedTuple):
     def loss(self) -> float:
         return float(self.losses.mean())
 
-    def beats(self, other: "Score") -> bool:
-        """Whether the loss is lower by more than the standard error of the difference."""
-        gains = other.losses - self.losses
+    def beats(self, other: "Score", head_start: float = 0.0) -> bool:
+        """Whether the loss is lower by more than the standard error of the difference.
+
+        `head_start` is a fraction that is first added to the other's loss.
+        """
+        gains = other.losses * (1 + head_start) - self.losses
         return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
 
 
@@ -56,15 +58,20 @@ class Fold:
     ) -> None:
         self.codes, self.held_codes = codes[train], codes[held]
         self._rows, self._n_jobs = X[np.concatenate([train, held])], n_jobs
+        self._training: dict[float, Any] = {}
+        self._all: dict[float, SparseRows] = {}
         self._plain: dict[float, np.ndarray] = {}
 
     def training_rows(self, power: float) -> Any:
-        return raised(self._rows[: len(self.codes)], power)
+        if power not in self._training:
+            self._training[power] = raised(self._rows[: len(self.codes)], power)
+        return self._training[power]
 
     def learned(self, W: np.ndarray, power: float) -> np.ndarray:
         """Return the distances from held-out to training rows under W."""
-        rows = SparseRows(raised(self._rows, power), np.float32)
-        return self._distances(rows.times(W, self._n_jobs))
+        if power not in self._all:
+            self._all[power] = SparseRows(raised(self._rows, power), np.float32)
+        return self._distances(self._all[power].times(W, self._n_jobs))
 
     def plain(self, power: float) -> np.ndarray:
         if power not in self._plain:
@@ -83,11 +90,9 @@ def make_folds(
 ) -> list[Fold]:
     """Deal the rows, or a sample of them, into stratified folds."""
     rows = sample_rows(codes, _MOST_ROWS, rng)
-    turn = np.arange(len(rows)) % _FOLDS
-    return [
-        Fold(X, codes, rows[turn != fold], rows[turn == fold], n_jobs)
-        for fold in range(min(_FOLDS, len(rows)))
-    ]
+    count = min(round(by_size(len(rows), 5, 3)), len(rows))
+    turn = np.arange(len(rows)) % count
+    return [Fold(X, codes, rows[turn != fold], rows[turn == fold], n_jobs) for fold in range(count)]
 
 
 def score(folds: Sequence[Fold], distances: Sequence[np.ndarray]) -> Score:

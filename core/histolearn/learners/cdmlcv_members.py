@@ -14,7 +14,7 @@ from histolearn.learners.losses import _logistic_and_slope
 from histolearn.learners.objective import Cost, Objective, Point
 from histolearn.learners.solvers import adam
 
-_RATE = 0.06
+_FEW_ROWS, _MANY_ROWS = 200, 800
 _START_CONTRAST = 0.05
 _JITTER = 0.85
 
@@ -29,6 +29,11 @@ class Setting:
     beta: float = 50.0
     lam: float = 0.0
     power: float = 0.75
+
+
+def by_size(n_rows: int, few: float, many: float) -> float:
+    """Slide from a cautious value for few rows, which are soon overfitted, to one for many."""
+    return float(np.interp(np.log(n_rows), np.log([_FEW_ROWS, _MANY_ROWS]), [few, many]))
 
 
 def raised(X: Any, power: float) -> Any:
@@ -90,7 +95,8 @@ def train_member(
         loss=partial(_logistic_and_slope, beta=setting.beta),
         n_jobs=n_jobs,
     )
-    return adam(JitteredObjective(X, cost, setting.lam, rng, n_jobs), W, iterations, n_jobs, _RATE)
+    rate = by_size(len(codes), 0.025, 0.06)
+    return adam(JitteredObjective(X, cost, setting.lam, rng, n_jobs), W, iterations, n_jobs, rate)
 
 
 def stack(members: Sequence[np.ndarray], d: int, plain_mass: float) -> np.ndarray:

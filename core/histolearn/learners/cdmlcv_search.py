@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from histolearn.learners.cdml import _usual_neighbors
 from histolearn.learners.cdmlcv_folds import Fold, Score, make_folds, sample_rows, score
-from histolearn.learners.cdmlcv_members import Setting, raised, stack, train_member
+from histolearn.learners.cdmlcv_members import Setting, by_size, raised, stack, train_member
 
 _RANK = 32
 _ROUNDS = 3
 _MEMBERS = 10
 _MOST_MEMBER_ROWS = 8000
 _WORK_A_STEP = 3 * 10**8  # in pairs of rows; a non-zero count costs about five
-_USUAL_BLEND = 0.3
-_OTHER_BLENDS = (0.0, 0.1, 0.5, 0.75, 0.9)
+_OTHER_BLENDS = (0.0, 0.15, 0.5, 0.8, 0.9)
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,15 @@ class Choice:
 
 def candidates(usual: Setting, d: int, choose_rank: bool) -> list[Setting]:
     """Return the usual setting, and departures from it."""
-    r = usual.n_components
+    r, beta = usual.n_components, usual.beta
     low, high = (max(min(2, d), r // 2), min(d, 2 * r)) if choose_rank else (r, r)
     changes: list[dict[str, Any]] = [
         {},
-        {"n_components": low, "beta": 25.0, "lam": 0.2, "power": 0.5},
-        {"mu": 0.7, "beta": 100.0, "power": 1.0},
-        {"mu": 0.9, "beta": 200.0, "power": 0.5},
-        {"mu": 0.9, "beta": 200.0, "power": 1.0},
-        {"n_components": high, "mu": 0.9, "beta": 600.0},
+        {"n_components": low, "beta": beta / 2, "lam": 0.2, "power": 0.5},
+        {"mu": 0.7, "beta": 2 * beta, "power": 1.0},
+        {"mu": 0.9, "beta": 4 * beta, "power": 0.5},
+        {"mu": 0.9, "beta": 4 * beta, "power": 1.0},
+        {"n_components": high, "mu": 0.9, "beta": 12 * beta},
     ]
     return [replace(usual, **change) for change in changes]
 
@@ -66,18 +66,21 @@ class Runner:
             for i, f in enumerate(folds)
         ]
         self.members: list[np.ndarray] = []
+        self._distances: list[np.ndarray] = []
 
     def advance(self, iteration: int) -> "Runner":
         if iteration > self._done:
             self.members = [
                 deque(islice(run, iteration - self._done), 1)[0].W for run in self._runs
             ]
-            self._done = iteration
+            self._done, self._distances = iteration, []
         return self
 
     def distances(self) -> list[np.ndarray]:
-        pairs = zip(self._folds, self.members, strict=True)
-        return [fold.learned(W, self.setting.power) for fold, W in pairs]
+        if not self._distances:
+            pairs = zip(self._folds, self.members, strict=True)
+            self._distances = [fold.learned(W, self.setting.power) for fold, W in pairs]
+        return self._distances
 
 
 class Search:
@@ -95,8 +98,12 @@ class Search:
         self._X, self._codes, self._max_iter = X, codes, max_iter
         self._rng, self._n_jobs = rng, n_jobs
         self._folds = make_folds(X, codes, rng, n_jobs)
-        d, k = X.shape[1], max(3, min(9, len(codes) // (10 * (int(codes.max()) + 1))))
-        self._settings = candidates(Setting(rank or min(d, _RANK), k), d, rank is None)
+        d, k = X.shape[1], _usual_neighbors(codes)
+        usual = Setting(rank or min(d, _RANK), k, beta=round(by_size(len(codes), 25, 50), 0))
+        self._settings = candidates(usual, d, rank is None)
+        self._usual_blend = round(by_size(len(codes), 0.65, 0.3), 2)
+        # A fold's map learns from fewer rows than the final one; on a small set that tells.
+        self._head_start = by_size(len(codes), 0.12, 0)
         self.log: list[dict[str, Any]] = []
 
     def __iter__(self) -> Iterator[Choice]:
@@ -105,13 +112,14 @@ class Search:
         if not self._max_iter or len(self._codes) < 3:
             return
         best = plain = _prefer(plain, self._plain(0.5))
+
         short = -(-self._max_iter // 2)
         runners = [self._runner(setting, short) for setting in self._settings]
         for round_, iteration in enumerate(_stages(short, _ROUNDS), 1):
             results = []
             for runner in runners:
                 results.append(self._judge(round_, [runner.advance(iteration)], iteration))
-                best = _prefer(plain, min(best, results[-1], key=_loss))
+                best = self._or_plain(min(best, results[-1], key=_loss), plain)
                 yield best
             ranking = np.argsort([_loss(result) for result in results], kind="stable")
             runners = [runners[i] for i in ranking[: -(-len(runners) // 2)]]
@@ -126,12 +134,16 @@ class Search:
         team = [runners[0], longer]
         usual, *others = (
             self._judge(_ROUNDS + 2, team, iterations, blend)
-            for blend in (_USUAL_BLEND, *_OTHER_BLENDS)
+            for blend in (self._usual_blend, *_OTHER_BLENDS)
         )
-        best = _prefer(plain, _prefer(usual, min(others, key=_loss)))
+        best = self._or_plain(_prefer(usual, min(others, key=_loss)), plain)
         yield best
         if best.members:
             yield from self._refit(best)
+
+    def _or_plain(self, learned: Choice, plain: Choice) -> Choice:
+        wins = plain.score.error > 0 and learned.score.beats(plain.score, self._head_start)
+        return learned if wins else plain
 
     def _seed(self) -> int:
         return int(self._rng.integers(2**31))
@@ -151,13 +163,15 @@ class Search:
         return self._record(0, Choice(setting, 0, 1.0, found))
 
     def _judge(
-        self, round_: int, team: list[Runner], iteration: int, blend: float = _USUAL_BLEND
+        self, round_: int, team: list[Runner], iteration: int, blend: float | None = None
     ) -> Choice:
+        blend = self._usual_blend if blend is None else blend
         setting = team[0].setting
         each = [runner.distances() for runner in team]
         learned = [np.mean(matrices, axis=0) for matrices in zip(*each, strict=True)]
         plain = [fold.plain(setting.power) for fold in self._folds]
         own, other = (sum(float(m.mean()) for m in part) + 1e-20 for part in (learned, plain))
+        # χ² scales with mass, and learned distances are far smaller than plain ones.
         mass = blend * own / (blend * own + (1 - blend) * other)
         mixed = [(1 - mass) * a + mass * b for a, b in zip(learned, plain, strict=True)]
         members = tuple(W for runner in team for W in runner.members)
@@ -178,10 +192,11 @@ class Search:
                 self._n_jobs,
             )
             pause = max(1, _WORK_A_STEP // (len(rows) * (len(rows) + 5 * X.nnz // X.shape[0])))
-            for iteration, point in enumerate(run, 1):  # noqa: B007
-                if iteration % pause == 0:
+            for iteration, point in enumerate(run):
+                if iteration == best.iterations:
+                    members.append(point.W)
+                elif (iteration + 1) % pause == 0:
                     yield best
-            members.append(point.W)
             best = replace(best, members=(*members, *best.members[len(members) :]))
             yield best
 
