@@ -50,6 +50,8 @@ def beats(
     worst = min(losses or [duel for duel in duels if duel not in wins] or duels)
     where = "" if worst.x == "" else f" at {at.format(worst.x)}"
     p_text = "p < 0.001" if worst.p < 0.001 else f"p = {worst.p:.3f}"
+    if verdict == "within the noise" and worst.p < _LEVEL:
+        p_text += f", too high for one of {len(duels)} tests"
     digits = 2 if unit == " s" else 1
     evidence = (
         f"{winner} has {worst.ours:.{digits}f}{unit} against {worst.theirs:.{digits}f}{unit} "
