@@ -37,6 +37,7 @@ def report_html(results: Sequence[Any], quick: bool) -> str:
             sections=sections,
             quick=quick,
             how_to_read=HOW_TO_READ,
-            bokeh=Resources("inline", components=["bokeh"]).render_js(),
+            # Not render_js(), which adds links to the scripts of Panel's widgets.
+            scripts=Resources("inline", components=["bokeh"]).js_raw,
         )
     )

@@ -48,7 +48,7 @@ def sheets(result: Any) -> Iterator[Sheet]:
         return
     if result.kind in ("bars", "boxes"):
         yield _sheet(result.y_label, result.table, "panel")
-        if result.kind == "bars" and (result.table["n"] > 1).all():
+        if "least" in result.title:
             least = result.table.assign(mean=result.table["min"], n=1, paper=float("nan"))
             yield _sheet(f"{result.y_label}: the least over the splits", least, "panel")
         return
