@@ -54,7 +54,7 @@ def section(result, said):
     notes = [note for note in result.notes if note not in said]
     said.update(dict.fromkeys(notes, result.name))
     if earlier:
-        notes.append(f"{'Otherwise as' if notes else 'As'} in {' and '.join(earlier)}.")
+        notes.append(f"{'Otherwise as' if notes else 'As'} in {', '.join(sorted(earlier))}.")
     parts = [f"### {result.paper} {result.title} (`{result.name}`)", " ".join(notes)]
     parts += [caption, table(result)]
     if result.claims:
