@@ -11,7 +11,7 @@ from scipy import sparse
 
 from histolearn import CDMLCV, MetricKNN, load, save
 from histolearn.distances.histograms import _as_sparse_histograms
-from histolearn.learners.cdml import _cost
+from histolearn.learners.cdml_cost import _cost
 from histolearn.learners.cdmlcv_folds import Score, make_folds, sample_rows, score
 from histolearn.learners.cdmlcv_members import JitteredObjective, Setting, raised, stack
 from histolearn.learners.cdmlcv_search import Runner

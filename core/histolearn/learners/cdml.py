@@ -14,6 +14,11 @@ from histolearn.learners.losses import _hinge_and_slope, _logistic_and_slope
 from histolearn.learners.objective import PENALTIES
 
 
+def _usual_neighbors(codes: np.ndarray) -> int:
+    """Return the paper's k: a tenth of the mean class size, from 3 to 9."""
+    return max(3, min(9, len(codes) // (10 * (int(codes.max()) + 1))))
+
+
 class CDML(_HistogramLearner):
     """Learn a χ² distance between histograms from each sample's nearest hits and misses.
 

@@ -31,8 +31,3 @@ def _cost(
     pull = (1 - mu) * float(to_hits.sum(dtype=float))
     push = mu * float(u[exists].sum(dtype=float))
     return Cost(pull, push, rho[exists], gradient)
-
-
-def _usual_neighbors(codes: np.ndarray) -> int:
-    """Return the paper's k: a tenth of the mean class size, from 3 to 9."""
-    return max(3, min(9, len(codes) // (10 * (int(codes.max()) + 1))))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from histolearn.kernels.products import SparseRows
-from histolearn.learners.cdml import _cost
+from histolearn.learners.cdml_cost import _cost
 from histolearn.learners.losses import _logistic_and_slope
 from histolearn.learners.objective import Cost, Objective, Point
 from histolearn.learners.solvers import adam
