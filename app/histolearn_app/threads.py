@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from weakref import WeakSet
 
-_GRACE_SECONDS = 10
+_GRACE_SECONDS = 30  # enough to finish compiling
 exiting = threading.Event()  # a worker checks this between its steps
 _started: WeakSet[threading.Thread] = WeakSet()
 

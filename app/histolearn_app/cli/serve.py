@@ -6,14 +6,10 @@ import socket
 import threading
 import warnings
 import webbrowser
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from histolearn_app.cli import data
 from histolearn_app.cli.terminal import progress_bar, say
-from histolearn_app.threads import exiting, start_thread
 
 _DEFAULT_PORT = 5006
 _HIGHEST_PORT = 65535
@@ -52,6 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
     from panel.io.server import get_server
 
     from histolearn_app.page import create_page
+    from histolearn_app.warm_up import warm_up
 
     try:
         server = get_server(
@@ -72,7 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
         # In a thread, since opening some browsers blocks until they close.
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     # Only now: two threads that import the same packages can deadlock.
-    start_thread(lambda: _run_through(_warm_up(dataset)), "histolearn-warm-up")
+    warm_up(dataset)
     server.io_loop.start()
 
 
@@ -85,27 +82,6 @@ def _read(arguments: argparse.Namespace) -> Any:
     for note in dict.fromkeys([*dataset.notes, *(str(warning.message) for warning in caught)]):
         say(note)
     return dataset
-
-
-def _run_through(stages: Iterator[object]) -> None:
-    with suppress(Exception):  # a real fault comes again in the tab, which can show it
-        for _ in stages:
-            if exiting.is_set():
-                return
-
-
-def _warm_up(dataset: Any) -> Iterator[object]:
-    """Load the data and the kernels while the browser starts, so the first tab waits less."""
-    from histolearn import CDML
-    from histolearn.datasets import load_dataset
-    from histolearn.evaluation.monitor import take_reading
-
-    if dataset is None:
-        yield load_dataset()
-    toy, model = load_dataset("toy"), CDML()
-    yield from islice(model.steps(toy.X, toy.y), 2)
-    rows = model.transform(toy.X.astype("float32"))
-    yield take_reading(rows, toy.y, rows, toy.y, "chi2")
 
 
 def _port(text: str) -> int:

@@ -3,11 +3,13 @@
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from histolearn.datasets import Dataset, load_dataset
 from histolearn.distances.histograms import _as_dense, _as_finite, as_histograms
@@ -67,9 +69,12 @@ class Split:
         return learner.steps(self.inputs(learner)[: self.n_train], labels)
 
     def transform(self, model: Any) -> np.ndarray:
-        rows = np.asarray(model.transform(self.inputs(model)))
-        # float32 is twice as quick, and ample for shares.
-        return rows.astype(np.float32) if model.distance == "chi2" else rows
+        return np.asarray(model.transform(self._shares if model.distance == "chi2" else self.X))
+
+    @cached_property
+    def _shares(self) -> Any:
+        """The counts as float32 shares: twice as quick to measure, and precise enough."""
+        return normalize(self.counts, "l1").astype(np.float32)
 
     def read(self, rows: np.ndarray, metric: str) -> Reading:
         return _read_rows(rows, self.codes, self.n_train, metric)

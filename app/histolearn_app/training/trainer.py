@@ -10,15 +10,17 @@ from histolearn_app.threads import exiting, start_thread
 from histolearn_app.training.frame import Phase, Progress
 from histolearn_app.training.recipe import Recipe
 from histolearn_app.training.run import NeedsCountsError, Run
+from histolearn_app.training.turns import turns
 
 THREAD_NAME = "histolearn-trainer"
+_SECONDS_A_FRAME = 0.06  # a few times what a frame costs the event loop
 _log = logging.getLogger(__name__)
 
 
 class Trainer:
     """Takes orders from any thread and publishes `progress`. Of like orders, the last wins."""
 
-    _kernels_loaded = False
+    kernels_loaded = False
 
     def __init__(self, notify: Callable[[], None]) -> None:
         self.progress: Progress | None = None
@@ -30,7 +32,7 @@ class Trainer:
         self._run: Run | None = None
         self._playing = False
         self._interval = 0.0
-        self._last_advance = 0.0
+        self._last_advance = self._last_published = 0.0
 
     def train(self, recipe: Recipe) -> None:
         self._order(self._apply, recipe)
@@ -69,7 +71,7 @@ class Trainer:
             action, value = task
             try:
                 action(value)
-                if self._run is not None:
+                if self._run is not None and (action != self._play_on or self._is_due(self._run)):
                     self._publish(self._run.progress())
             except Exception as error:
                 self._fail(error)
@@ -83,7 +85,7 @@ class Trainer:
                 wait = self._last_advance + self._interval - time.monotonic()
                 if wait <= 0:
                     self._last_advance = time.monotonic()
-                    return self._step, 1
+                    return self._play_on, None
                 self._wake.wait(wait)
             action = next(iter(self._orders))
             return action, self._orders.pop(action)
@@ -99,12 +101,13 @@ class Trainer:
         if self._recipe is None:
             return
         if self._run is None or not self._run.recipe.same_run(self._recipe):
-            self._publish(Progress(self._recipe, "preparing", message=self._waiting_for()))
+            self._publish(Progress(self._recipe, "preparing", message=self.waiting_for()))
         self._run = Run(self._recipe)
-        Trainer._kernels_loaded = True
+        Trainer.kernels_loaded = True
 
-    def _waiting_for(self) -> str:
-        if Trainer._kernels_loaded:
+    @staticmethod
+    def waiting_for() -> str:
+        if Trainer.kernels_loaded:
             return "Preparing the run…"
         return "Loading the kernels. After an install they need compiling, which takes a moment…"
 
@@ -112,6 +115,16 @@ class Trainer:
         self._playing = playing
         if playing:
             self._extend()
+
+    def _play_on(self, _: None) -> None:
+        with turns.take(self, lambda: bool(self._orders) or exiting.is_set()) as granted:
+            if granted:
+                self._step(1)
+
+    def _is_due(self, run: Run) -> bool:
+        """In a crowd each tab gets fewer frames, which keeps the event loop free for sliders."""
+        gap = turns.demand * _SECONDS_A_FRAME
+        return run.finished or time.monotonic() - self._last_published >= gap
 
     def _step(self, count: int) -> None:
         for _ in range(count):
@@ -144,5 +157,5 @@ class Trainer:
             self._publish(Progress(self._recipe, phase, message=str(error) or repr(error)))
 
     def _publish(self, progress: Progress) -> None:
-        self.progress = progress
+        self.progress, self._last_published = progress, time.monotonic()
         self._notify()

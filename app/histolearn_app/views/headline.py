@@ -7,6 +7,7 @@ import panel as pn
 from histolearn.evaluation.monitor import VOTERS
 from histolearn_app.components.text import Text, span
 from histolearn_app.state import Store
+from histolearn_app.training.trainer import Trainer
 from histolearn_app.views.base import PLAIN_NAMES, View
 
 # At full rank the error rises before it falls, so a running fit is not judged earlier.
@@ -46,7 +47,7 @@ class Headline(View):
 def advice(store: Store) -> list[str]:
     progress = store.progress
     if progress is None:
-        return span("Starting…", "note")
+        return span(Trainer.waiting_for(), "note")
     if progress.frame is None:
         return span(progress.message, "warning" if progress.phase == "failed" else "note")
     frame, split = progress.frame, progress.frame.split

@@ -1,0 +1,10 @@
+"""Hooks for `panel serve app`."""
+
+from typing import Any
+
+import histolearn_app.page  # noqa: F401 (imported now, so that the first visitor need not wait)
+from histolearn_app.warm_up import warm_up
+
+
+def on_server_loaded(server_context: Any) -> None:
+    warm_up()
