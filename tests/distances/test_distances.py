@@ -91,3 +91,18 @@ def test_nearest_ranks_rows_closer_than_float32_can_tell():
 
 def test_a_single_row_has_no_neighbour():
     assert nearest(None, [[1, 2]], 3)[0].shape == (1, 0)
+
+
+@pytest.mark.parametrize("d", [13, 800, 3000, 9000])
+@pytest.mark.parametrize("concentration", [0.01, 1, 1e5])
+def test_float32_chi2_is_accurate_and_keeps_small_values(d, concentration):
+    rng = np.random.default_rng(0)
+    X = rng.dirichlet(np.full(d, concentration), 37).astype(np.float32)
+    X[20], X[33] = X[2], X[2] * rng.uniform(0.999, 1.001, d)
+    exact = pairwise(X.astype(float))
+    D = pairwise(X)
+    assert_array_equal(D, D.T)
+    for found in D, pairwise(X, X.copy()):
+        assert_allclose(found, exact, rtol=0, atol=1e-5)
+        assert_allclose(found, exact, rtol=0.01, atol=1e-12)
+        assert found[2, 20] == 0 and not found.diagonal().any() and (found >= 0).all()

@@ -4,11 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.special import expit
 
 from histolearn.kernels import tiles
+from histolearn.kernels.margins import logistic_terms
+from histolearn.kernels.moments import inertia
 from histolearn.kernels.pairs import add_pair_gradient, pair_distances
 from histolearn.kernels.products import SparseRows
-from histolearn.kernels.ranking import impostor_hinge, smallest
+from histolearn.kernels.ranking import impostor_hinge, merge_sorted, smallest
 from histolearn.kernels.simplex import projected_step
 from tests.kernels import twins
 
@@ -97,3 +100,33 @@ def test_impostor_hinge():
     assert impostor_hinge(D, reach, per_target, per_miss) == pytest.approx(excess.sum())
     assert_array_equal(per_target, (excess > 0).sum(axis=2))
     assert_array_equal(per_miss, (excess > 0).sum(axis=1))
+
+
+@pytest.mark.parametrize("beta", [1e-3, 1, 50, 1e6])
+def test_logistic_terms(beta):
+    rho = np.linspace(-1, 1, 2001, dtype=np.float32)
+    loss, slope = np.empty((2, len(rho)), np.float32)
+    logistic_terms(rho, np.float32(beta), loss, slope)
+    exponent = -beta * rho.astype(float)
+    assert_allclose(loss, np.logaddexp(0, exponent) / beta, rtol=1e-5, atol=1e-20)
+    assert_allclose(slope, expit(exponent), rtol=1e-5, atol=1e-20)
+
+
+def test_inertia():
+    Z = np.pad(twins.histograms(30, 21, 0, np.float32) + 0.01, ((0, 0), (0, 1)))
+    assert inertia(Z) == pytest.approx((Z.var(axis=0)[:-1] / Z.mean(axis=0)[:-1]).sum(), 1e-5)
+
+
+def test_merge_sorted():
+    lists = np.sort(np.random.default_rng(0).integers(50, size=(3, 2, 9, 5)))
+    assert_array_equal(merge_sorted(lists), np.sort(np.concatenate(lists, axis=2))[..., :5])
+
+
+def test_the_pair_gradient_does_not_depend_on_the_threads():
+    rng = np.random.default_rng(0)
+    Z = twins.histograms(900, 397, 0, np.float32)
+    others, weights = rng.integers(-1, 900, (900, 18), np.int32), rng.normal(size=(900, 18))
+    alone, shared = np.zeros((2, *Z.shape), np.float32)
+    add_pair_gradient(alone, Z, others, weights, 1)
+    add_pair_gradient(shared, Z, others, weights, 3)
+    assert_array_equal(alone, shared)

@@ -12,8 +12,12 @@ from histolearn.distances.ground import ground_for
 from histolearn.distances.histograms import _as_dense, as_histograms
 from histolearn.distances.quadratic_chi import QuadraticChi
 from histolearn.kernels import tiles
+from histolearn.kernels.pairs import pair_distances, redo_below
 
 _BLOCK_CELLS = 1 << 21
+_TOLERANCE = 1e-5
+_SMALL_CHI2 = 1e-3  # below this, the reciprocal form keeps too few digits
+_PROBES = 32
 
 
 @dataclass(frozen=True)
@@ -123,6 +127,27 @@ def _blocks(
         yield rows, block if scale == 1 else block * scale
 
 
+def _suits_reciprocals(X: np.ndarray, Y: np.ndarray) -> bool:
+    """Tell whether the quick form of χ² is accurate here, and would leave little to redo."""
+    if tiles.search_kind(X) != tiles.RECIPROCAL_CHI2:
+        return False
+    if tiles.reciprocal_error(X.shape[1]) > _TOLERANCE or min(len(X), len(Y)) < _PROBES:
+        return False
+    steps = np.arange(_PROBES, dtype=np.int32)
+    rows, others = steps * (len(X) // _PROBES), (7 * steps + 3) % _PROBES * (len(Y) // _PROBES)
+    return bool(np.mean(pair_distances(X[rows], Y, others[:, None], 1) < _SMALL_CHI2) < 0.25)
+
+
+def _quick_chi2(X: np.ndarray, Y: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """Return χ² by the reciprocal form, with small values from the direct one."""
+    kind = tiles.RECIPROCAL_CHI2
+    left = tiles.pack(X, kind, n_jobs)
+    right = left if X is Y else tiles.pack(Y, kind, n_jobs)
+    distances = tiles.cross(left, right, (len(X), len(Y)), kind, n_jobs)
+    redo_below(_SMALL_CHI2, distances, X, Y)
+    return distances
+
+
 def pairwise(
     X: Any,
     Y: Any = None,
@@ -149,7 +174,8 @@ def pairwise(
     Returns
     -------
     ndarray of shape (len(X), len(Y))
-        float32 if the input is, otherwise float64.
+        float32 if the input is, otherwise float64. In float32, χ² is within 1e-5 of the true
+        value, and exactly 0 between equal rows.
 
     Examples
     --------
@@ -159,4 +185,6 @@ def pairwise(
     """
     prepared = _prepare(X, Y, metric)
     _check_takes_ground(metric, ground_distance)
+    if metric == "chi2" and _suits_reciprocals(*prepared[1:]):
+        return _quick_chi2(*prepared[1:], n_jobs)
     return next(_blocks(*prepared, n_jobs, whole=True, ground_distance=ground_distance))[1]

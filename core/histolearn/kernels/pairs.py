@@ -3,12 +3,16 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
-from histolearn.kernels.runtime import kernel, run_shares, thread_count
+from histolearn.kernels.runtime import intrinsic, kernel, run_shares, thread_count
 
 _TINY = np.float32(1e-37)  # makes 0/0 = 0 without a branch
 _NEGLIGIBLE_WEIGHT = 1e-20  # skipped, as products with less would be slow subnormals
-_BIN_BLOCK = 128
+_BIN_BLOCK = 16  # a cache line
+_BINS_PER_THREAD = 128
 
 
 @kernel
@@ -35,29 +39,82 @@ def pair_distances(
 
 
 @kernel
+def _redo(left: Any, right: Any, limit: float, mirror: bool, out: Any) -> None:
+    for i in range(len(left)):
+        row, x = out[i, i:] if mirror else out[i], left[i]
+        small = 0
+        for j in range(len(row)):
+            small += row[j] < limit
+        for j in range(out.shape[1] - len(row), out.shape[1]):
+            if small == 0:
+                break
+            if out[i, j] < limit:
+                y, total = right[j], np.float32(0)
+                for p in range(len(x)):
+                    gap = x[p] - y[p]
+                    total += gap * gap / max(x[p] + y[p], _TINY)
+                out[i, j] = 0.5 * total
+                if mirror:
+                    out[j, i] = out[i, j]
+                small -= 1
+
+
+def redo_below(limit: float, distances: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """Replace each of the χ² `distances` from left to right that is below `limit`, in place."""
+    _redo(left, right, np.float32(limit), left is right, distances)
+
+
+@intrinsic
+def _add_pair(_: Any, x: Any, y: Any, to_x: Any, to_y: Any, weight: Any, width: Any) -> Any:
+    """Add the gradient of weight × χ²(x, y) over the first `width` bins."""
+
+    def emit(context: Any, b: Any, signature: Any, args: Any) -> None:
+        *arrays, weight, width = args
+        rows = [
+            context.make_array(kind)(context, b, row).data
+            for kind, row in zip(signature.args, arrays, strict=False)
+        ]
+        done, fused = width.type(0), ("contract",)
+        for lanes in 8, 4, 1:
+            vector = ir.VectorType(weight.type, lanes)
+            w = vector(None)
+            for lane in range(lanes):
+                w = b.insert_element(w, weight, ir.IntType(32)(lane))
+            half_w, tiny = b.fmul(w, vector([0.5] * lanes)), vector([float(_TINY)] * lanes)
+            stop = b.and_(width, width.type(-lanes))
+            with cgutils.for_range_slice(b, done, stop, width.type(lanes)) as (p, _):
+                places = [b.bitcast(b.gep(row, [p]), vector.as_pointer()) for row in rows]
+                x, y = (b.load(place, align=4) for place in places[:2])
+                total = b.fadd(x, y)
+                t = b.fdiv(b.fsub(x, y), b.select(b.fcmp_ordered(">", total, tiny), total, tiny))
+                bend = b.fmul(half_w, t, flags=fused)
+                # The slopes are t − t²/2 in x, and −t − t²/2 in y.
+                for place, lead in zip(places[2:], (w, b.fneg(w)), strict=True):
+                    term = b.fmul(t, b.fsub(lead, bend, flags=fused), flags=fused)
+                    b.store(b.fadd(b.load(place, align=4), term, flags=fused), place, align=4)
+            done = stop
+
+    return types.void(x, y, to_x, to_y, weight, width), emit
+
+
+@kernel
 def _gradient(
     Z: Any, first: int, others: Any, weights: Any, G: Any, share: int, shares: int
 ) -> None:
-    # Threads own blocks of bins, so no two write one cell and the order of the sums is fixed.
-    half = np.float32(0.5)
-    own = np.empty(_BIN_BLOCK, Z.dtype)
-    for start in range(share * _BIN_BLOCK, Z.shape[1], shares * _BIN_BLOCK):
-        width, offset = np.uint64(min(_BIN_BLOCK, Z.shape[1] - start)), np.uint64(start)
-        for row in range(len(others)):
-            i = first + row
-            for p in range(width):
-                own[p] = 0
-            for slot in range(others.shape[1]):
-                j, weight = others[row, slot], weights[row, slot]
-                if j < 0 or abs(weight) < _NEGLIGIBLE_WEIGHT:
-                    continue
-                for p in range(width):
-                    x, y = Z[i, offset + p], Z[j, offset + p]
-                    t = (x - y) / max(x + y, _TINY)
-                    own[p] += weight * (t - half * t * t)
-                    G[j, offset + p] -= weight * (t + half * t * t)
-            for p in range(width):
-                G[i, offset + p] += own[p]
+    # Threads own runs of whole blocks of bins, so no two write one cell, and a cell's sum
+    # goes through the same operations however many threads there are.
+    blocks = -(-Z.shape[1] // _BIN_BLOCK)
+    start, stop = blocks * share // shares, blocks * (share + 1) // shares
+    offset = np.uint64(start * _BIN_BLOCK)
+    width = np.uint64(min(stop * _BIN_BLOCK, Z.shape[1]) - start * _BIN_BLOCK)
+    for row in range(len(others)):
+        i = np.uint64(first + row)
+        for slot in range(others.shape[1]):
+            weight = weights[row, slot]
+            if others[row, slot] < 0 or abs(weight) < _NEGLIGIBLE_WEIGHT:
+                continue
+            j = np.uint64(others[row, slot])
+            _add_pair(Z[i, offset:], Z[j, offset:], G[i, offset:], G[j, offset:], weight, width)
 
 
 def add_pair_gradient(
@@ -69,6 +126,8 @@ def add_pair_gradient(
     first: int = 0,
 ) -> None:
     """Add to G the gradient in Z of Σ weights[i, slot] χ²(Z[first + i], Z[others[i, slot]])."""
-    threads = min(thread_count(n_jobs, others.size * Z.shape[1]), -(-Z.shape[1] // _BIN_BLOCK))
+    threads = min(
+        thread_count(n_jobs, others.size * Z.shape[1]), -(-Z.shape[1] // _BINS_PER_THREAD)
+    )
     weights = np.ascontiguousarray(weights, Z.dtype)
     run_shares(_gradient, threads, Z, first, np.ascontiguousarray(others), weights, G)

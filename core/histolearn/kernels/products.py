@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from histolearn.kernels.runtime import intrinsic, kernel, run_shares, thread_count
+from histolearn.kernels.runtime import aligned, intrinsic, kernel, run_shares, thread_count
 
 _STRIP = 32  # this many columns are summed in registers
 
@@ -43,7 +43,9 @@ def _product(
     starts: Any, columns: Any, values: Any, dense: Any, out: Any, share: int, shares: int
 ) -> None:
     # A contiguous copy of the strip stays in the cache while every row passes over it.
-    strip, total = np.zeros((len(dense), _STRIP), out.dtype), np.empty(_STRIP, out.dtype)
+    buffer, total = np.zeros((len(dense) + 1) * _STRIP, out.dtype), np.empty(_STRIP, out.dtype)
+    skip = -np.int64(buffer.ctypes.data) % 64 // buffer.itemsize
+    strip = buffer[skip : skip + len(dense) * _STRIP].reshape(len(dense), _STRIP)
     for first in range(share * _STRIP, out.shape[1], shares * _STRIP):
         width, offset = np.uint64(min(_STRIP, out.shape[1] - first)), np.uint64(first)
         for i in range(len(dense)):
@@ -68,7 +70,7 @@ class SparseRows:
     def times(self, dense: np.ndarray, n_jobs: int | None) -> np.ndarray:
         """Return the product with a dense matrix."""
         dense = np.require(dense, self._values.dtype, ["C", "W"])
-        out = np.empty((self.shape[0], dense.shape[1]), dense.dtype)
+        out = aligned((self.shape[0], dense.shape[1]), dense.dtype)
         threads = thread_count(n_jobs, len(self._values) * dense.shape[1] / 2)
         threads = min(threads, -(-dense.shape[1] // _STRIP))
         run_shares(_product, threads, self._starts, self._columns, self._values, dense, out)

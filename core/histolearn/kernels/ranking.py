@@ -1,4 +1,4 @@
-"""Work on a block of rows of a distance matrix: the smallest entries, and LMNN's impostors."""
+"""Work on rows of distances: the smallest entries, merged lists, and LMNN's impostors."""
 
 from typing import Any
 
@@ -23,6 +23,23 @@ def smallest(distances: Any, out: Any) -> None:
                 place -= 1
             best[place] = j
             limit = row[best[min(j, n - 1)]]
+
+
+@kernel
+def merge_sorted(found: Any) -> Any:
+    """Return the lowest keys of each list, over the sorted lists of all threads."""
+    keys, taken = np.empty_like(found[0]), np.empty(len(found), np.int64)
+    for side in range(2):
+        for row in range(keys.shape[1]):
+            taken[:] = 0
+            for place in range(keys.shape[2]):
+                best = 0
+                for share in range(1, len(found)):
+                    if found[share, side, row, taken[share]] < found[best, side, row, taken[best]]:
+                        best = share
+                keys[side, row, place] = found[best, side, row, taken[best]]
+                taken[best] += 1
+    return keys
 
 
 @kernel

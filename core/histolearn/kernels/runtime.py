@@ -4,6 +4,7 @@ Kernels are serial and release the GIL. numba's own threading layer is never use
 its workqueue variant aborts the process when two threads enter it at once.
 """
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +14,14 @@ from typing import Any
 
 import numba
 import numba.extending
+import numpy as np
 from joblib import cpu_count
 
 # Everything in fastmath but the assumption that NaN and infinity never occur.
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 # Waking a thread costs about as much as this many arithmetic operations.
 _WORK_PER_THREAD = 2_000_000
+_CACHE_LINE = 64
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -36,6 +39,13 @@ def kernel(function: Callable[..., Any]) -> Any:
 def intrinsic(definition: Callable[..., Any]) -> Any:
     """numba's `intrinsic`, typed loosely: kernels call it without its first parameter."""
     return numba.extending.intrinsic(definition)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Return an empty array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % _CACHE_LINE)
 
 
 @cache
@@ -57,7 +67,7 @@ def thread_count(n_jobs: int | None, work: float = float("inf")) -> int:
     """Return how many threads to use for about `work` operations."""
     if n_jobs is None:
         n_jobs = -1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+    if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None (every core) or a non-zero integer, not {n_jobs!r}.")
     wanted = n_jobs if n_jobs > 0 else _cores() + 1 + n_jobs
     return int(max(1, min(wanted, work / _WORK_PER_THREAD)))

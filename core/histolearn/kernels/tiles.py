@@ -14,7 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 
-from histolearn.kernels.runtime import intrinsic, kernel, run_shares, thread_count
+from histolearn.kernels.ranking import merge_sorted
+from histolearn.kernels.runtime import aligned, intrinsic, kernel, run_shares, thread_count
 
 CHI2, SQUARED_EUCLIDEAN, L1, CHEBYSHEV = range(4)
 # χ² = 1 − 2 Σ 1 / (1/x + 1/y) for histograms, with four bins to a division.
@@ -25,6 +26,7 @@ _BIN_BLOCK = 128  # two panels of this many bins stay in the first-level cache
 _SMALLEST_BIN = 1e-9  # a product of four reciprocals must fit float32
 _FEW_BINS = 12
 _NO_NEIGHBOR = 0x7F800000FFFFFFFF  # the key of distance infinity and row −1
+_NORMAL = 1 << 52  # added to keys, so that none reads as a subnormal double
 _I32 = ir.IntType(32)
 _lowest_bit: Any = numbers.trailing_zeros
 
@@ -140,12 +142,68 @@ def _candidates(_: Any, tile: Any, row: Any, codes: Any, limits: Any, i: Any, j:
     return types.UniTuple(types.int64, 2)(tile, row, codes, limits, i, j), emit
 
 
+@intrinsic
+def _insert(_: Any, keys: Any, start: Any, quads: Any, key: Any) -> Any:
+    """Insert a key into the sorted list of `quads` × 4 at a flat offset; the largest drops out.
+
+    It has no branch, as where the key lands is unpredictable. Keys are compared as the positive
+    doubles with the same bits, for which there are vector minima.
+    """
+
+    def emit(context: Any, b: Any, signature: Any, args: Any) -> None:
+        v = _Vectors(context, b, signature, args)
+        keys, start, quads, key = v.args
+        vector, order = ir.VectorType(ir.DoubleType(), 4), ir.VectorType(_I32, 4)
+        key = b.insert_element(vector(None), b.bitcast(key, vector.element), _I32(0))
+        key = b.shuffle_vector(key, key, order(None))
+        earlier = cgutils.alloca_once_value(b, vector(None))
+        with cgutils.for_range(b, quads) as loop:
+            place = b.bitcast(v.at(v.at(keys, start), loop.index, 4), vector.as_pointer())
+            held = b.load(place, align=8)
+            before = b.shuffle_vector(b.load(earlier), held, order([3, 4, 5, 6]))
+            moved = b.select(b.fcmp_ordered(">", before, key), before, key)
+            b.store(b.select(b.fcmp_ordered("<", moved, held), moved, held), place, align=8)
+            b.store(held, earlier)
+
+    return types.void(keys, start, quads, key), emit
+
+
+@intrinsic
+def _turn(_: Any, rows: Any, stride: Any, first: Any, panel: Any) -> Any:
+    """Copy the bins first … first + 3 of 16 rows into a panel."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        v = _Vectors(context, builder, signature, args)
+        rows, stride, first, panel = v.args
+        quad = ir.VectorType(rows.type.pointee, 4).as_pointer()
+
+        def pick(x: Any, y: Any, places: Any) -> Any:
+            return builder.shuffle_vector(x, y, ir.VectorType(_I32, len(places))(list(places)))
+
+        for lane in range(0, _LANES, 4):
+            a, b, c, d = (
+                builder.load(builder.bitcast(v.at(v.at(rows, first), stride, i), quad), align=4)
+                for i in range(lane, lane + 4)
+            )
+            for p in 0, 2:
+                upper, lower = (pick(x, y, (p, p + 4, p + 1, p + 5)) for x, y in ((a, b), (c, d)))
+                for q, places in enumerate(((0, 1, 4, 5), (2, 3, 6, 7))):
+                    place = v.at(v.at(panel, first, _LANES), (p + q) * _LANES + lane)
+                    builder.store(pick(upper, lower, places), builder.bitcast(place, quad), align=4)
+
+    return types.void(rows, stride, first, panel), emit
+
+
 @kernel
-def _pack(rows: Any, reciprocal: bool, panels: Any) -> None:
-    one, floor = np.float32(1), np.float32(_SMALLEST_BIN)
-    for a in range(len(panels)):
+def _pack(rows: Any, reciprocal: bool, panels: Any, share: int, shares: int) -> None:
+    one, floor, bins = np.float32(1), np.float32(_SMALLEST_BIN), rows.shape[1]
+    for a in range(len(panels) * share // shares, len(panels) * (share + 1) // shares):
         panel, members = panels[a], rows[a * _LANES : (a + 1) * _LANES]
-        for p in range(members.shape[1]):
+        whole = bins // 4 * 4 if len(members) == _LANES else 0
+        for p in range(0, whole, 4):
+            _turn(members, bins, p, panel)
+        panel[whole:] = 0
+        for p in range(whole, bins):
             for lane in range(len(members)):
                 panel[p, lane] = members[lane, p]
         if reciprocal:
@@ -154,14 +212,11 @@ def _pack(rows: Any, reciprocal: bool, panels: Any) -> None:
                 flat[p] = one / max(flat[p], floor)
 
 
-def pack(rows: np.ndarray, kind: int) -> np.ndarray:
+def pack(rows: np.ndarray, kind: int, n_jobs: int | None = 1) -> np.ndarray:
     """Lay rows out as panels, padded with empty samples and bins and aligned to cache lines."""
-    shape = (-(-len(rows) // _LANES), -(-rows.shape[1] // 4) * 4, _LANES)
-    size = shape[0] * shape[1] * _LANES
-    buffer = np.zeros(size + _LANES, rows.dtype)
-    skip = -buffer.ctypes.data % 64 // buffer.itemsize
-    panels = buffer[skip : skip + size].reshape(shape)
-    _pack(np.require(rows, requirements=["C", "W"]), kind == RECIPROCAL_CHI2, panels)
+    panels = aligned((-(-len(rows) // _LANES), -(-rows.shape[1] // 4) * 4, _LANES), rows.dtype)
+    rows, threads = np.require(rows, requirements=["C", "W"]), thread_count(n_jobs, 4 * rows.size)
+    run_shares(_pack, threads, rows, kind == RECIPROCAL_CHI2, panels)
     return panels
 
 
@@ -232,22 +287,17 @@ def _search(
     panels: Any, codes: Any, kind: int, queries: int, n: int, k: int, share: int, shares: int
 ) -> Any:
     # A key is a distance's bits above a row number, so ties go to the lower row.
-    keys = np.full((2, len(codes), k), _NO_NEIGHBOR, np.int64)
-    limits = np.full((2, len(codes)), np.inf, np.float32)
+    quads, rows = (k + 3) // 4, len(codes)
+    keys = np.full(2 * rows * 4 * quads, _NO_NEIGHBOR + _NORMAL, np.int64)
+    limits = np.full((2, rows), np.inf, np.float32)
     tile, part = np.empty(_LANES * _LANES, np.float32), np.empty(_LANES * _LANES, np.float32)
-    tile_bits, limit_bits = tile.view(np.int32), limits.view(np.int32)
+    tile_bits, limit_bits = tile.view(np.int32), limits.view(np.int32).ravel()
 
-    def insert(row: int, other: int, bits: int) -> None:
-        side = np.uint64(codes[np.uint64(row)] != codes[np.uint64(other)])
-        at = np.uint64(row)
-        key = (np.int64(bits) << 32) | other
-        kept = key
-        for place in range(k):  # no branch: where the key lands is unpredictable
-            held = keys[side, at, np.uint64(place)]
-            kept = min(held, key)
-            keys[side, at, np.uint64(place)] = kept
-            key = max(held, key)
-        limit_bits[side, at] = kept >> 32
+    def insert(row: int, other: int, cell: int) -> None:
+        at = row + rows * (codes[np.uint64(row)] != codes[np.uint64(other)])
+        key = ((np.int64(tile_bits[np.uint64(cell)]) << 32) | other) + _NORMAL
+        _insert(keys, at * 4 * quads, quads, key)
+        limit_bits[np.uint64(at)] = (keys[np.uint64(at * 4 * quads + k - 1)] - _NORMAL) >> 32
 
     gallery = (n + _LANES - 1) // _LANES
     for a in range((gallery if queries else 0) + share, len(panels), shares):
@@ -255,21 +305,23 @@ def _search(
             _fill_tile(panels[a], panels[b], kind, part, tile)
             first = b * _LANES
             real = (1 << min(_LANES, n - first)) - 1
-            for lane in range(_LANES):
-                i = a * _LANES + lane
-                allowed = real & -(2 << lane) if a == b else real
-                mine, theirs = _candidates(tile, lane, codes, limits, i, first)
-                mine &= allowed
-                theirs &= 0 if queries else allowed
+            # Four rows' masks share a word, as each loop's end is a mispredicted branch.
+            for top in range(0, _LANES, 4):
+                mine = theirs = 0
+                for lane in range(top, top + 4):
+                    allowed = real & -(2 << lane) if a == b else real
+                    masks = _candidates(tile, lane, codes, limits, a * _LANES + lane, first)
+                    mine |= (masks[0] & allowed) << (lane - top) * _LANES
+                    theirs |= (masks[1] & allowed) << (lane - top) * _LANES
                 while mine:
-                    j = _lowest_bit(mine)
+                    cell = top * _LANES + _lowest_bit(mine)
                     mine &= mine - 1
-                    insert(i, first + j, tile_bits[lane * _LANES + j])
-                while theirs:
-                    j = _lowest_bit(theirs)
+                    insert(a * _LANES + cell // _LANES, first + cell % _LANES, cell)
+                while theirs and not queries:
+                    cell = top * _LANES + _lowest_bit(theirs)
                     theirs &= theirs - 1
-                    insert(first + j, i, tile_bits[lane * _LANES + j])
-    return keys
+                    insert(first + cell % _LANES, a * _LANES + cell // _LANES, cell)
+    return keys.reshape(2, rows, 4 * quads)[:, :, :k] - _NORMAL
 
 
 def search(
@@ -287,7 +339,7 @@ def search(
     """
     gallery = gallery.astype(np.float32, copy=False)
     kind = search_kind(gallery)
-    panels = pack(gallery, kind)
+    panels = pack(gallery, kind, n_jobs)
     n, asked, rows = len(gallery), 0, slice(len(gallery))
     if queries is not None:
         asked = len(queries)
@@ -298,6 +350,6 @@ def search(
         padded[:n] = codes
     threads = thread_count(n_jobs, (asked or n / 2) * n * (gallery.shape[1] + 8) / 4)
     found = run_shares(_search, threads, panels, padded, kind, asked, n, k)
-    keys = found[0] if threads == 1 else np.sort(np.concatenate(found, axis=2))[..., :k]
+    keys = found[0] if threads == 1 else merge_sorted(np.stack(found))
     keys = keys[:, rows]
     return keys.astype(np.int32), (keys >> 32).astype(np.int32).view(np.float32)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from histolearn.kernels.pairs import add_pair_gradient, pair_distances
+from histolearn.kernels.runtime import aligned
 from histolearn.kernels.tiles import search
 from histolearn.learners.objective import Cost
 
@@ -16,18 +17,20 @@ def _cost(
     neighbors = np.hstack(tuple(search(Z, k, n_jobs, codes)[0]))
     # Samples go on the last axis, where NumPy is quick: ρ has the axes (hit, miss, sample).
     to_hits, to_misses = pair_distances(Z, Z, neighbors, n_jobs).T.reshape(2, k, -1).copy()
-    has_hit, has_miss = (neighbors >= 0).T.reshape(2, k, -1).copy()
-    exists = has_hit[:, None] & has_miss[None]
     rho = to_misses[None] - to_hits[:, None]
     u, slope = loss(rho)
+    if neighbors.min() < 0:  # a small class lacks hits, or leaves too few misses
+        has_hit, has_miss = (neighbors >= 0).T.reshape(2, k, -1).copy()
+        exists = has_hit[:, None] & has_miss[None]
+        rho, u, slope = rho[exists], u[exists], slope * exists
 
     def gradient() -> np.ndarray:
-        force = mu * slope * exists
-        weights = np.vstack([1 - mu + force.sum(axis=1), -force.sum(axis=0)])
-        G = np.zeros_like(Z)
+        weights = np.vstack([1 - mu + mu * slope.sum(axis=1), -mu * slope.sum(axis=0)])
+        G = aligned(Z.shape, Z.dtype)
+        G.fill(0)
         add_pair_gradient(G, Z, neighbors, weights.T, n_jobs)
         return G
 
     pull = (1 - mu) * float(to_hits.sum(dtype=float))
-    push = mu * float(u[exists].sum(dtype=float))
-    return Cost(pull, push, rho[exists], gradient)
+    push = mu * float(u.sum(dtype=float))
+    return Cost(pull, push, rho.ravel(), gradient)

@@ -9,17 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from histolearn.kernels.moments import inertia
 from histolearn.learners.objective import Point
 
 _STALL_ITERATIONS = 20
 _PASSING = 8
-
-
-def _spread(Z: np.ndarray) -> float:
-    """Return the χ² inertia of histograms: how far they lie from their mean."""
-    mean = Z.mean(axis=0)
-    gaps = Z - mean
-    return float((np.einsum("nr,nr->r", gaps, gaps) / np.maximum(mean, 1e-30)).sum()) / len(Z)
 
 
 class CollapseWatch:
@@ -28,14 +22,14 @@ class CollapseWatch:
     def __init__(self, X: Any, at_start: np.ndarray) -> None:
         mean = np.maximum(X.mean(axis=0), 1e-300)
         self._of_data = float((X.power(2).mean(axis=0) / mean).sum()) - 1
-        self._at_start = _spread(at_start)
+        self._at_start = inertia(at_start)
         self._shrunk_for = 0
         self._values: deque[float] = deque(maxlen=_STALL_ITERATIONS + 1)
 
     def has_collapsed(self, point: Point, finished: bool = False) -> bool:
         """Judge the next point of the run; `finished` if the solver converged on it."""
         self._values.append(point.value)
-        spread, margins = _spread(point.Z), point.cost.margins
+        spread, margins = inertia(point.Z), point.cost.margins
         mixed = np.count_nonzero(margins <= 0) / max(len(margins), 1)
         stalled = finished or (
             len(self._values) > _STALL_ITERATIONS and point.value > 0.995 * self._values[0]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-_LARGEST_EXPONENT = 50.0  # e^−50 is nothing beside 1, yet not a slow subnormal
+from histolearn.kernels.margins import logistic_terms
 
 
 def logistic(rho: Any, beta: float) -> np.ndarray:
@@ -32,10 +32,12 @@ def hinge(rho: Any, margin: float) -> np.ndarray:
 def _logistic_and_slope(rho: np.ndarray, beta: float) -> tuple[np.ndarray, np.ndarray]:
     """Return the loss u and −du/dρ."""
     beta = min(max(float(beta), 1e-30), 1e30)  # as far as float32 can follow
-    decay = np.exp(np.maximum(-beta * np.abs(rho), -_LARGEST_EXPONENT))
-    # NumPy vectorises log but not log1p, whose extra digits a float32 sum would not keep.
-    tail = np.log(1 + decay) if rho.dtype == np.float32 else np.log1p(decay)
-    loss = np.maximum(-rho, 0) + tail / beta
+    if rho.dtype == np.float32:
+        loss, slope = np.empty((2, *rho.shape), np.float32)
+        logistic_terms(rho.ravel(), np.float32(beta), loss.ravel(), slope.ravel())
+        return loss, slope
+    decay = np.exp(-beta * np.abs(rho))
+    loss = np.maximum(-rho, 0) + np.log1p(decay) / beta
     return loss, np.maximum(decay, rho < 0) / (1 + decay)
 
 

@@ -13,6 +13,7 @@ _TRIES = 3
 _PATIENCE = 10
 _LOWEST_LOGIT = -25.0
 _MOMENTUM, _MEMORY = 0.9, 0.99
+_ADAM_RATE, _ADAM_RANK = 0.03, 20  # at higher ranks the entries of L, and so the rate, are smaller
 
 
 class Projected:
@@ -35,6 +36,10 @@ class Projected:
     @staticmethod
     def move(W: np.ndarray, direction: np.ndarray, rate: float, n_jobs: int | None) -> np.ndarray:
         return projected_step(W, direction, rate, n_jobs)
+
+
+class Adam(Projected):
+    """Take projected steps of a set length by `adam`, with no search for one that descends."""
 
 
 class Softmax:
@@ -63,7 +68,7 @@ def _softmax(logits: np.ndarray) -> np.ndarray:
 
 
 Solver = type[Projected] | type[Softmax]
-SOLVERS: dict[str, Solver] = {"projected": Projected, "softmax": Softmax}
+SOLVERS: dict[str, Solver] = {"projected": Projected, "softmax": Softmax, "adam": Adam}
 
 
 def descend(
@@ -74,7 +79,15 @@ def descend(
     tol: float,
     n_jobs: int | None,
 ) -> Iterator[tuple[Point, bool]]:
-    """Yield (point, converged) at the start and after each iteration. The objective never rises."""
+    """Yield (point, converged) at the start and after each iteration.
+
+    The objective never rises, except under Adam, which always takes `max_iter` steps.
+    """
+    if solver is Adam:
+        rate = min(_ADAM_RATE, _ADAM_RATE * _ADAM_RANK / W.shape[1])
+        for t, point in enumerate(adam(objective, W, max_iter, n_jobs, rate)):
+            yield point, 0 < t == max_iter
+        return
     point = objective.at(W)
     yield point, False
     history = deque([point.value], maxlen=_PATIENCE + 1)
@@ -98,7 +111,7 @@ def descend(
 
 
 def adam(
-    objective: Objective, W: np.ndarray, max_iter: int, n_jobs: int | None, rate: float = 0.03
+    objective: Objective, W: np.ndarray, max_iter: int, n_jobs: int | None, rate: float = _ADAM_RATE
 ) -> Iterator[Point]:
     """Yield the start and `max_iter` projected Adam steps, at a rate that falls linearly to 0.
 
