@@ -132,14 +132,18 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         for step in self.steps(X, y):
             collapsed = step.collapsed
         if collapsed:
-            warnings.warn(
-                "L has collapsed: it maps all samples to nearly one point, so the learned "
-                "distance may be worse than the plain one. Try a larger mu (such as 0.9), "
-                "more components, or a weaker penalty.",
-                CollapseWarning,
-                stacklevel=2,
-            )
+            self._warn_of_collapse()
         return self
+
+    def _warn_of_collapse(self) -> None:
+        mu = getattr(self, "mu", 0.5)
+        larger = next((f"a larger mu (such as {m}), " for m in (0.9, 0.99) if m > mu), "")
+        warnings.warn(
+            "L has collapsed: it maps all samples to nearly one point, so the learned distance "
+            f"may be worse than the plain one. Try {larger}more components, or a weaker penalty.",
+            CollapseWarning,
+            stacklevel=3,
+        )
 
     def transform(self, X: Any) -> np.ndarray:
         """Map rows to the space in which the distance named by `distance` applies."""

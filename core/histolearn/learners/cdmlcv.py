@@ -13,6 +13,7 @@ from histolearn.learners.base import Step, _Learner, _read_only
 from histolearn.learners.cdmlcv_members import raised
 from histolearn.learners.cdmlcv_search import Search
 from histolearn.learners.checks import check_integer
+from histolearn.learners.memory import check_memory
 
 
 class CDMLCV(_Learner):
@@ -85,6 +86,7 @@ class CDMLCV(_Learner):
 
     def _train(self, X: Any, codes: np.ndarray) -> tuple[Iterator[Step], dict[str, Any]]:
         rank = None if self.n_components is None else self._rank(X.shape[1])
+        check_memory(X.shape[0], X.shape[1], X.shape[1], "CDML")  # plain χ² is a d × d block of L
         max_iter = check_integer("max_iter", self.max_iter, 0)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         # Number the classes as they first appear, so that their names cannot change the folds.

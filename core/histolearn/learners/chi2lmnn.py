@@ -16,15 +16,23 @@ from histolearn.learners.base import Step
 from histolearn.learners.checks import check_choice, check_integer, check_number
 from histolearn.learners.histogram import _HistogramLearner
 from histolearn.learners.objective import Cost
+from histolearn.learners.sparse_neighbors import sparse_hits
 
 _MARGINS = (0.01, 0.02, 0.03, 0.04, 0.05, 0.1, 0.15, 0.2)
 _FALLBACK_MARGIN = 0.05
 _BLOCK_CELLS = 1 << 20
+_MOST_DENSE_CELLS = 1 << 22
 _FAR = 1e30  # stands for no miss and no target; χ² is at most 1
 
 
 def _targets(Z: np.ndarray, codes: np.ndarray, k: int, n_jobs: int | None) -> np.ndarray:
     return tiles.search(Z, k, n_jobs, codes)[0][0]
+
+
+def _fixed_targets(X: Any, codes: np.ndarray, k: int, n_jobs: int | None) -> np.ndarray:
+    if X.shape[0] * X.shape[1] > max(_MOST_DENSE_CELLS, 10 * X.nnz):
+        return sparse_hits(X, codes, k)
+    return _targets(X.astype(np.float32).toarray(), codes, k, n_jobs)
 
 
 def _cost(
@@ -141,15 +149,16 @@ class Chi2LMNN(_HistogramLearner):
     def _train(self, X: Any, codes: np.ndarray) -> tuple[Iterator[Step], dict[str, Any]]:
         mu = check_number("mu", self.mu, 0, 1)
         k = min(check_integer("n_neighbors", self.n_neighbors, 1), len(codes) - 1)
-        targets = None
+        self._affordable_rank(*X.shape)
+        rows, X, targets = X, X.whole(), None
         if check_choice("targets", self.targets, ("fixed", "dynamic")) == "fixed":
-            targets = _targets(X.astype(np.float32).toarray(), codes, k, self.n_jobs)
+            targets = _fixed_targets(X, codes, k, self.n_jobs)
         if self.margin != "auto":
             margin = check_number('margin (unless "auto")', self.margin, 0)
         elif self._resumes() and hasattr(self, "margin_"):
             margin = self.margin_
         else:
-            margin = self._choose_margin(X, codes)
+            margin = self._choose_margin(rows, codes)
         cost = partial(
             _cost, codes=codes, k=k, targets=targets, mu=mu, margin=margin, n_jobs=self.n_jobs
         )
@@ -166,7 +175,7 @@ class Chi2LMNN(_HistogramLearner):
 
         def errors(margin: float) -> int:
             model = clone(self).set_params(margin=margin, verbose=False)
-            for _ in model.steps(X[kept], codes[kept]):
+            for _ in model.steps(X.take(kept), codes[kept]):
                 pass
             Z = model._map(X, np.dtype(np.float32))
             found, _ = nearest(Z[held], Z[kept], 3, n_jobs=self.n_jobs)

@@ -1,0 +1,36 @@
+"""Refuse a fit that memory cannot hold, before any of it is allocated."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+# Arrays alive at once during an iteration: shaped like L, and like the mapped rows.
+_MAPS, _IMAGES = 10, 5
+_USUAL_RANK = 100
+
+
+def _allowance() -> int:
+    """Return half the memory of the machine or container; the rest is for the data."""
+    total = int(psutil.virtual_memory().total)
+    for limit in "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes":
+        with suppress(OSError, ValueError):
+            total = min(total, int(Path(limit).read_text()))
+    return total // 2
+
+
+def check_memory(n: int, d: int, r: int, learner: str = "") -> None:
+    """Raise unless an L of r × d can be trained on n rows at once, and name the r to try.
+
+    `learner` is the one to try it with, if that is not the caller.
+    """
+    per_component, allowance = 4 * (_MAPS * d + _IMAGES * n), _allowance()
+    if r * per_component <= allowance:
+        return
+    most = allowance // per_component
+    setting = f"{learner} with " * bool(learner) + f"n_components={min(most, _USUAL_RANK)}"
+    way_out = f"Try {setting}; at most {most} fit." if most > 1 else "Use fewer rows or bins."
+    raise ValueError(
+        f"An L of {r} × {d} needs about {r * per_component / 2**30:.1f} GiB of memory to train, "
+        f"and this machine can spare {allowance / 2**30:.1f} GiB. {way_out}"
+    )
