@@ -73,9 +73,17 @@ def words(path, rows, batch_size, chunk=None):
         model.fit(X, y[:rows])
     model.transform(X)
     spent = cost(start)
-    Z, Z_test = model.transform(data["X_train"]), model.transform(data["X_test"])
-    errors = [error(Z_test, data["y_test"], Z[:n], y[:n]) for n in (FEW, ROWS)]
-    return f"{spent}, error {errors[0]:.1f} % among {FEW} rows and {errors[1]:.1f} % among {ROWS}"
+    return f"{spent}, {errors(data, model.transform)}"
+
+
+def plain(path):
+    return errors(np.load(path), lambda X: X.astype(np.float32))
+
+
+def errors(data, transform):
+    Z, Z_test, y = transform(data["X_train"]), transform(data["X_test"]), data["y_train"]
+    few, many = (error(Z_test, data["y_test"], Z[:n], y[:n]) for n in (FEW, ROWS))
+    return f"error {few:.1f} % among {FEW} rows and {many:.1f} % among {ROWS}"
 
 
 def wide(n=20_000, filled=100):
@@ -99,6 +107,7 @@ def main(folder):
     if not path.exists():
         print(alone(build, path))
     cases = {
+        "plain χ²": (plain, path),
         "exact, 5,000 rows": (words, path, FEW, None),
         "mini-batches, 100,000 rows": (words, path, ROWS, "auto"),
         "mini-batches, 10,000 rows": (words, path, ROWS // 10, 1000),
