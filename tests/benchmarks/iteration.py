@@ -21,7 +21,7 @@ from histolearn.distances.neighbors import nearest
 from histolearn.evaluation.protocols import protocol_p_splits
 
 ITERATION_TARGETS = {20: 8, 80: None, 800: 30}
-RECOMMENDED = {"n_components": 20, "solver": "adam", "max_iter": 30}
+RECOMMENDED = {"n_components": 32, "mu": 0.8, "solver": "adam", "max_iter": 20}
 
 
 def best_time(function, *args, repeats=3, clock=time.process_time, **kwargs):

@@ -130,3 +130,10 @@ def test_the_pair_gradient_does_not_depend_on_the_threads():
     add_pair_gradient(alone, Z, others, weights, 1)
     add_pair_gradient(shared, Z, others, weights, 3)
     assert_array_equal(alone, shared)
+
+
+@pytest.mark.parametrize("r", [40, 400])
+def test_the_product_does_not_depend_on_the_threads(r):
+    X, W = twins.histograms(1001, 400), twins.histograms(400, r, 1, np.float32)
+    rows = SparseRows(sparse.csr_array(X + 1e-3), np.float32)
+    assert_array_equal(rows.times(W, 3), rows.times(W, 1))

@@ -10,6 +10,7 @@ from numba.core import cgutils
 from histolearn.kernels.runtime import aligned, intrinsic, kernel, run_shares, thread_count
 
 _STRIP = 32  # this many columns are summed in registers
+_STRIPS_PER_THREAD = 4
 
 
 @intrinsic
@@ -46,13 +47,18 @@ def _product(
     buffer, total = np.zeros((len(dense) + 1) * _STRIP, out.dtype), np.empty(_STRIP, out.dtype)
     skip = -np.int64(buffer.ctypes.data) % 64 // buffer.itemsize
     strip = buffer[skip : skip + len(dense) * _STRIP].reshape(len(dense), _STRIP)
-    for first in range(share * _STRIP, out.shape[1], shares * _STRIP):
+    # Threads take strips in turn, or where there are too few for that, a run of rows each.
+    top, bottom, turn, turns = 0, len(out), share, shares
+    if out.shape[1] < _STRIPS_PER_THREAD * _STRIP * shares:
+        top, bottom = len(out) * share // shares, len(out) * (share + 1) // shares
+        turn, turns = 0, 1
+    for first in range(turn * _STRIP, out.shape[1], turns * _STRIP):
         width, offset = np.uint64(min(_STRIP, out.shape[1] - first)), np.uint64(first)
         for i in range(len(dense)):
             for p in range(width):
                 strip[i, p] = dense[i, offset + p]
-        for i in range(len(out)):
-            start, stop = starts[i], starts[i + 1]
+        for i in range(np.uint64(top), np.uint64(bottom)):
+            start, stop = starts[i], starts[i + np.uint64(1)]
             _combine(columns[start:stop], values[start:stop], strip, total)
             for p in range(width):
                 out[i, offset + p] = total[p]
@@ -72,6 +78,5 @@ class SparseRows:
         dense = np.require(dense, self._values.dtype, ["C", "W"])
         out = aligned((self.shape[0], dense.shape[1]), dense.dtype)
         threads = thread_count(n_jobs, len(self._values) * dense.shape[1] / 2)
-        threads = min(threads, -(-dense.shape[1] // _STRIP))
         run_shares(_product, threads, self._starts, self._columns, self._values, dense, out)
         return out
