@@ -44,14 +44,23 @@ def iteration_time(model, X, y, clock=time.process_time):
 
 def reference_time(Z):
     # Its branch on empty bins makes it slower on sparse rows, so take the quicker input.
-    return min(best_time(additive_chi2_kernel, rows) for rows in (Z, as_histograms(Z + 1e-6)))
+    return min(
+        best_time(additive_chi2_kernel, rows, repeats=1) for rows in (Z, as_histograms(Z + 1e-6))
+    )
+
+
+def best_in_turns(*timers, rounds=5):
+    """Alternate the timers, so that a slow spell of the machine spoils none of them alone."""
+    return np.min([[timer() for timer in timers] for _ in range(rounds)], axis=0)
 
 
 def kernels():
     data = load_dataset("amazon")
     X = as_histograms(data.X[:900]).astype(np.float32)
     error = np.abs(pairwise(X) + additive_chi2_kernel(X.astype(float)) / 2).max()
-    ours, reference = best_time(pairwise, X, n_jobs=1, repeats=20), reference_time(X)
+    ours, reference = best_in_turns(
+        partial(best_time, pairwise, X, n_jobs=1), partial(reference_time, X)
+    )
     print(
         f"pairwise, {X.shape}: {1e3 * ours:.1f} ms against {1e3 * reference:.0f} ms, "
         f"{reference / ours:.1f}× (target: 40×); largest error {error:.1e}"
@@ -62,12 +71,14 @@ def kernels():
     print(f"{len(X)} rows, float32, one thread; × is the speed-up over additive_chi2_kernel")
     for r, target in ITERATION_TARGETS.items():
         model = CDML(n_components=r, n_jobs=1)
-        times = {"iteration": min(iteration_time(model, X, y) for _ in range(2 if r > 80 else 3))}
-        Z = model.transform(X)
-        times["nearest"] = best_time(nearest, None, Z, 10, n_jobs=1)
-        times["pairwise"] = best_time(pairwise, Z, n_jobs=1)
-        reference = reference_time(Z)
-        cells = [f"{name} {1e3 * t:.1f} ms, {reference / t:.1f}×" for name, t in times.items()]
+        Z = model.fit_transform(X, y)
+        reference, *times = best_in_turns(
+            partial(reference_time, Z),
+            partial(iteration_time, model, X, y),
+            partial(best_time, nearest, None, Z, 10, n_jobs=1),
+        )
+        named = zip(("iteration", "nearest"), times, strict=True)
+        cells = [f"{name} {1e3 * t:.1f} ms, {reference / t:.1f}×" for name, t in named]
         goal = f" (target for an iteration: {target}×)" if target else ""
         print(f"r = {r:3d}: scikit-learn {1e3 * reference:.1f} ms | {' | '.join(cells)}{goal}")
 
@@ -109,7 +120,7 @@ def threads(rows=5000):
     works = {f"iteration, r = {r}": partial(iteration, r) for r in ITERATION_TARGETS}
     works["pairwise"] = partial(best_time, pairwise, X, repeats=1, clock=time.perf_counter)
     for name, work in works.items():
-        one, two = np.min([[work(n_jobs=1), work(n_jobs=2)] for _ in range(2)], axis=0)
+        one, two = best_in_turns(partial(work, n_jobs=1), partial(work, n_jobs=2))
         print(f"{name}: {1e3 * one:.0f} ms and {1e3 * two:.0f} ms, {one / two:.2f}×")
 
 

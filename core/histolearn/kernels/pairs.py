@@ -13,6 +13,7 @@ _TINY = np.float32(1e-37)  # makes 0/0 = 0 without a branch
 _NEGLIGIBLE_WEIGHT = 1e-20  # skipped, as products with less would be slow subnormals
 _BIN_BLOCK = 16  # a cache line
 _BINS_PER_THREAD = 128
+_PAIR_OVERHEAD = 100  # starting and summing up a pair costs as much as this many bins
 
 
 @kernel
@@ -33,7 +34,7 @@ def pair_distances(
 ) -> np.ndarray:
     """Return χ²(left[i], right[others[i, slot]]), and 0 where there is no pair."""
     out = np.empty(others.shape, left.dtype)
-    threads = thread_count(n_jobs, others.size * left.shape[1])
+    threads = thread_count(n_jobs, others.size * (left.shape[1] + _PAIR_OVERHEAD))
     run_shares(_distances, threads, left, right, np.ascontiguousarray(others), out)
     return out
 

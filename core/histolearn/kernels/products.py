@@ -77,6 +77,6 @@ class SparseRows:
         """Return the product with a dense matrix."""
         dense = np.require(dense, self._values.dtype, ["C", "W"])
         out = aligned((self.shape[0], dense.shape[1]), dense.dtype)
-        threads = thread_count(n_jobs, len(self._values) * dense.shape[1] / 2)
+        threads = thread_count(n_jobs, len(self._values) * max(_STRIP, dense.shape[1]) / 2)
         run_shares(_product, threads, self._starts, self._columns, self._values, dense, out)
         return out
