@@ -14,7 +14,7 @@ class Session:
         self.pacer = Pacer(start=self.start, draw=self.draw, stop=self.stop)
         self._trainer = Trainer(self.pacer.request_draw)
         self._recipe = store.recipe()
-        self._started = False
+        self._prepared = False
         self._closers: list[Callable[[], None]] = []
         watch = store.param.watch
         watch(self._retrain, ["dataset", "own_data", "opened", "method", "seed", *LEARNER_SETTINGS])
@@ -23,13 +23,17 @@ class Session:
         watch(self._transport, ["play", "step", "reset"])
         watch(self._transport, "seek", onlychanged=False)
 
-    def start(self) -> None:
-        """Begin training. This waits for the page, since compiling would hold up its paint."""
-        if not self._started:
-            self._started = True
-            self._trainer.pace(self.store.speed)
-            self._trainer.play(self.store.playing)
+    def prepare(self) -> None:
+        """Compute iteration 0, which can be done while the browser loads the page."""
+        if not self._prepared:
+            self._prepared = True
             self._trainer.train(self._recipe)
+
+    def start(self) -> None:
+        """Begin training, once the page can show it."""
+        self._trainer.pace(self.store.speed)
+        self.prepare()
+        self._trainer.play(self.store.playing)
 
     def stop(self) -> None:
         self._trainer.release()
@@ -66,7 +70,7 @@ class Session:
         recipe = self.store.recipe()
         if recipe != self._recipe:
             self._recipe = recipe
-            if self._started:
+            if self._prepared:
                 self._trainer.train(recipe)
 
     def _transport(self, event: Any) -> None:
