@@ -6,9 +6,11 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from histolearn import CDML
+from histolearn.datasets import load_dataset
 from histolearn.distances import DISTANCES, pairwise, table
 from histolearn.distances.histograms import as_histograms
-from histolearn.distances.neighbors import nearest
+from histolearn.distances.neighbors import _nearest_among, nearest
 from tests.kernels import twins
 
 every_metric = pytest.mark.parametrize("metric", DISTANCES)
@@ -106,3 +108,16 @@ def test_float32_chi2_is_accurate_and_keeps_small_values(d, concentration):
         assert_allclose(found, exact, rtol=0, atol=1e-5)
         assert_allclose(found, exact, rtol=0.01, atol=1e-12)
         assert found[2, 20] == 0 and not found.diagonal().any() and (found >= 0).all()
+
+
+@pytest.mark.parametrize("k", [2, 4, 7])
+def test_hits_and_misses_of_training_give_the_nearest_rows(k):
+    data = load_dataset("digit-words")
+    X, model = data.X[:400].astype(np.float32), CDML(20, n_neighbors=k, max_iter=5)
+    for step in model.steps(X, data.y[:400]):
+        Z = model.transform(X)
+        distances = pairwise(Z.astype(float))
+        np.fill_diagonal(distances, np.inf)
+        # By distance, as the first L leaves many rows tied to the last digit.
+        found = np.take_along_axis(distances, _nearest_among(Z, step._neighbors, 3, None), 1)
+        np.testing.assert_allclose(found, np.sort(distances)[:, :3], rtol=1e-5, atol=1e-12)

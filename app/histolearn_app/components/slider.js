@@ -13,20 +13,22 @@ export function render({ model, el }) {
     input.setAttribute("aria-valuetext", output.textContent)
     input.style.setProperty("--filled", `${100 * input.value / Math.max(1, input.max)}%`)
   }
-  const update = () => {
+  const describe = () => {
     symbol.textContent = model.symbol
     name.textContent = model.label
     help.textContent = model.help
     input.setAttribute("aria-label", `${model.symbol} ${model.label}`.trim())
     input.disabled = model.disabled
     el.classList.toggle("disabled", model.disabled)
-    if (holding) return
-    if (!model.stops.length) return
-    const gaps = model.stops.map((stop) => Math.abs(stop - model.value))
-    input.max = model.stops.length - 1
-    input.value = gaps.indexOf(Math.min(...gaps))
+  }
+  const update = () => {
+    if (holding || !model.stops.length) return
+    const { value } = model  // each read goes through a slow proxy
     stops = model.stops
-    show(model.value, model.readout)
+    const gaps = stops.map((stop) => Math.abs(stop - value))
+    input.max = stops.length - 1
+    input.value = gaps.indexOf(Math.min(...gaps))
+    show(value, model.readout)
   }
   let stops = model.stops
   input.addEventListener("input", () => {
@@ -35,6 +37,8 @@ export function render({ model, el }) {
     show(stops[input.value], stops[input.value] < 0 ? "auto" : "")
     model.send_msg(stops[input.value])
   })
-  model.on(["value", "stops", "symbol", "label", "help", "readout", "disabled"], update)
+  model.on(["value", "stops", "readout"], update)
+  model.on(["symbol", "label", "help", "disabled"], describe)
+  describe()
   update()
 }

@@ -1,12 +1,13 @@
 export function render({ model, el }) {
   const show = () => {
-    el.replaceChildren(...model.spans.map(([text, kind, color]) => {
-      const span = document.createElement("span")
-      span.textContent = text
-      span.className = kind
-      if (color) span.style.setProperty("--key", color)
-      return span
-    }))
+    const { spans } = model
+    while (el.children.length > spans.length) el.lastChild.remove()
+    spans.forEach(([text, kind, color], i) => {
+      const span = el.children[i] ?? el.appendChild(document.createElement("span"))
+      if (span.textContent != text) span.textContent = text
+      if (span.className != kind) span.className = kind
+      span.style.setProperty("--key", color)
+    })
   }
   if (model.role) el.setAttribute("role", model.role)
   model.on("spans", show)

@@ -105,7 +105,7 @@ class Run:
             reading, points = previous.reading, previous.map
         else:
             rows = split.transform(model)
-            reading = split.read(rows, model.distance)
+            reading = split.read(rows, model.distance, step)
             points = lay_out(rows, model.distance, previous.map if previous else None)
         start = previous.start if previous else step.components
         frames = [frame for frame in self._frames if frame.iteration < iteration]

@@ -13,7 +13,8 @@ from sklearn.preprocessing import normalize
 
 from histolearn.datasets import Dataset, load_dataset
 from histolearn.distances.histograms import _as_dense, _as_finite, as_histograms
-from histolearn.evaluation.monitor import Reading, holdout_rows, take_reading
+from histolearn.distances.neighbors import nearest
+from histolearn.evaluation.monitor import SHOWN_NEIGHBORS, Reading, holdout_rows, take_reading
 from histolearn.io.assemble import holds_counts
 from histolearn.learners import Step
 
@@ -76,15 +77,24 @@ class Split:
         """The counts as float32 shares: twice as quick to measure, and precise enough."""
         return normalize(self.counts, "l1").astype(np.float32)
 
-    def read(self, rows: np.ndarray, metric: str) -> Reading:
-        return _read_rows(rows, self.codes, self.n_train, metric)
+    def read(self, rows: np.ndarray, metric: str, step: Step | None = None) -> Reading:
+        return _read_rows(rows, self.codes, self.n_train, metric, step and step._neighbors)
+
+    def neighbors(self, sample: int, reading: Reading, model: Any = None) -> np.ndarray:
+        """A sample's nearest training samples under a learner, or under the plain distance."""
+        if sample >= self.n_train:
+            return reading.neighbors[sample - self.n_train]
+        rows = (self.X if model is None else self.transform(model))[: self.n_train]
+        metric = self.plain if model is None else model.distance
+        found = nearest(rows[[sample]], rows, SHOWN_NEIGHBORS + 1, metric)[0][0]
+        return found[found != sample][:SHOWN_NEIGHBORS]
 
     def label(self, sample: int) -> str:
         return self.classes[self.codes[sample]]
 
     def hard_queries(self) -> np.ndarray:
         """Held-out samples for which the plain distance retrieves at most half right."""
-        found = self.baselines[self.plain].neighbors[self.n_train :]
+        found = self.baselines[self.plain].neighbors
         share = np.mean(self.codes[found] == self.codes[self.n_train :, None], axis=1)
         return self.n_train + np.flatnonzero(share <= max(0.5, share.min()))
 
@@ -112,8 +122,11 @@ def learner_inputs(dataset: Dataset, learner: Any) -> Any:
     return as_histograms(dataset.X) if scale else dataset.X
 
 
-def _read_rows(rows: np.ndarray, codes: np.ndarray, n_train: int, metric: str) -> Reading:
-    return take_reading(rows[:n_train], codes[:n_train], rows[n_train:], codes[n_train:], metric)
+def _read_rows(
+    rows: np.ndarray, codes: np.ndarray, n_train: int, metric: str, known: Any = None
+) -> Reading:
+    train, test = (rows[:n_train], codes[:n_train]), (rows[n_train:], codes[n_train:])
+    return take_reading(*train, *test, metric, hits_and_misses=known)
 
 
 _in_use: WeakValueDictionary[tuple[Dataset, int], Split] = WeakValueDictionary()

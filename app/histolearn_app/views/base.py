@@ -21,6 +21,8 @@ CARD = {
     "min-width": "0",
     "min-height": "0",
 }
+# The grid sizes a card, so new text in it need not lay out the page.
+_CONTAINED = {"contain": "size layout"}
 
 
 class View(pn.viewable.Viewer):
@@ -52,7 +54,12 @@ def card(name: str, *parts: Any, tools: tuple[Any, ...] = ()) -> pn.Column:
     if tools:
         first = row(first, *tools, align="start")
     return pn.Column(
-        first, *rest, sizing_mode="stretch_both", margin=0, styles=dict(CARD), css_classes=[name]
+        first,
+        *rest,
+        sizing_mode="stretch_both",
+        margin=0,
+        styles=CARD | _CONTAINED,
+        css_classes=[name],
     )
 
 

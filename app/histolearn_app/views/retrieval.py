@@ -89,16 +89,17 @@ class Retrieval(View):
             span("Retrieval", "title"),
             span(f"nearest to row {split.rows[query]} ({part})", "aside"),
         ]
+        frame, plain = self.store.frame, split.neighbors(query, split.baselines[split.plain])
         self._strip.param.update(
             query=[self._picture(query), f"query: {split.label(query)}", ""],
             rows=[
-                self._row(PLAIN_NAMES[split.plain], split.baselines[split.plain].neighbors, query),
-                self._row("learned", self.store.frame.reading.neighbors, query),
+                self._row(PLAIN_NAMES[split.plain], plain, query),
+                self._row("learned", split.neighbors(query, frame.reading, frame.model), query),
             ],
         )
 
-    def _row(self, title: str, neighbors: np.ndarray, query: int) -> list[Any]:
-        split, found = self.store.split, neighbors[query]
+    def _row(self, title: str, found: np.ndarray, query: int) -> list[Any]:
+        split = self.store.split
         right = split.codes[found] == split.codes[query]
         tiles = [
             [self._picture(int(sample)), split.label(sample), "right" if is_right else "wrong"]

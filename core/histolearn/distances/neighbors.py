@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from histolearn.distances.table import Distance, _blocks, _check_takes_ground, _prepare
+from histolearn.distances.table import DISTANCES, Distance, _blocks, _check_takes_ground, _prepare
 from histolearn.kernels import tiles
 from histolearn.kernels.pairs import pair_distances
 from histolearn.kernels.ranking import smallest
@@ -78,6 +78,24 @@ def nearest(
             distance, X[unsure], Y, count, None if own is None else unsure, n_jobs
         )
     return indices, distances
+
+
+def _nearest_among(
+    rows: np.ndarray, hits_and_misses: np.ndarray, n: int, n_jobs: int | None
+) -> np.ndarray:
+    """Each histogram's n nearest under χ², exactly, given a quick search's hits and misses."""
+    k, candidates = hits_and_misses.shape[1] // 2, np.sort(hits_and_misses)
+    if k <= n or candidates.min() < 0:
+        return nearest(None, rows, n, "chi2", n_jobs)[0]
+    exact = pair_distances(rows, rows, candidates, n_jobs)
+    order = np.argsort(exact, kind="stable")[:, :n]
+    indices = np.take_along_axis(candidates, order, 1).astype(np.intp)
+    last_listed = pair_distances(rows, rows, hits_and_misses[:, k - 1 :: k], n_jobs).min(axis=1)
+    lead = last_listed - np.take_along_axis(exact, order, 1)[:, -1]
+    unsure = np.flatnonzero(lead <= 2 * tiles.reciprocal_error(rows.shape[1]))
+    if len(unsure):
+        indices[unsure] = _scan(DISTANCES["chi2"], rows[unsure], rows, n, unsure, n_jobs)[0]
+    return indices
 
 
 def _scan(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from histolearn._holdout import holdout_rows as holdout_rows
-from histolearn.distances.neighbors import nearest
+from histolearn.distances.neighbors import _nearest_among, nearest
 from histolearn.evaluation.knn import vote
 from histolearn.evaluation.retrieval import correct_at
 
@@ -20,7 +20,7 @@ class Reading:
 
     train_error: float
     test_error: float
-    # The nearest training rows of each training row, then of each held-out row.
+    # The nearest training rows of each held-out row.
     neighbors: np.ndarray
     # The mean number of correct results among the first 1, 2, … for held-out queries.
     correct: np.ndarray
@@ -33,14 +33,21 @@ def take_reading(
     test_codes: np.ndarray,
     metric: str,
     n_jobs: int | None = None,
+    hits_and_misses: np.ndarray | None = None,
 ) -> Reading:
-    """Leave-one-out and held-out kNN error, and retrieval, for rows already transformed."""
-    own = nearest(None, train, SHOWN_NEIGHBORS, metric, n_jobs)[0]
+    """Leave-one-out and held-out kNN error, and retrieval, for rows already transformed.
+
+    Training's own hits and misses hold the voters, which saves the larger of two searches.
+    """
+    if hits_and_misses is not None:
+        own = _nearest_among(train, hits_and_misses, VOTERS, n_jobs)
+    else:
+        own = nearest(None, train, VOTERS, metric, n_jobs)[0]
     found = nearest(test, train, CURVE_LENGTH, metric, n_jobs)[0]
     return Reading(
         train_error=_error(train_codes[own], train_codes),
         test_error=_error(train_codes[found], test_codes),
-        neighbors=np.vstack([own, found[:, : own.shape[1]]]).astype(np.int32),
+        neighbors=found[:, :SHOWN_NEIGHBORS].astype(np.int32),
         correct=np.asarray(correct_at(train_codes[found], test_codes)),
     )
 

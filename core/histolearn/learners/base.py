@@ -3,7 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -43,6 +43,8 @@ class Step:
     terms: Mapping[str, float]
     margins: np.ndarray | None = None
     collapsed: bool = False
+    # Each training row's k nearest hits, then misses (−1 for none), if the learner found them.
+    _neighbors: np.ndarray | None = field(default=None, repr=False)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

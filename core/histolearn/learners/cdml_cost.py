@@ -33,4 +33,4 @@ def _cost(
 
     pull = (1 - mu) * float(to_hits.sum(dtype=float))
     push = mu * float(u.sum(dtype=float))
-    return Cost(pull, push, rho.ravel(), gradient)
+    return Cost(pull, push, rho.ravel(), gradient, neighbors)

@@ -25,6 +25,7 @@ def _as_steps(points: Iterator[tuple[Point, bool]], watch: CollapseWatch) -> Ite
             {"pull": point.cost.pull, "push": point.cost.push, "penalty": point.penalty},
             _read_only(point.cost.margins),
             watch.has_collapsed(point, converged),
+            point.cost.neighbors,
         )
 
 

@@ -19,6 +19,7 @@ class Cost(NamedTuple):
     push: float
     margins: np.ndarray
     gradient: Callable[[], np.ndarray]
+    neighbors: np.ndarray | None = None
 
 
 def l21_norms(W: np.ndarray) -> np.ndarray:
