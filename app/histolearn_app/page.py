@@ -25,7 +25,8 @@ def create_page(dataset: Dataset | None = None) -> pmui.Page:
     if (doc := pn.state.curdoc) is not None:
         # A page that closes does not clean up its children, so the pacer would never know.
         doc.on_session_destroyed(lambda _: session.stop())
-        doc.add_next_tick_callback(session.prepare)
+        if Trainer.kernels_loaded:
+            doc.add_next_tick_callback(session.prepare)
     dashboard._tabs.param.update(
         css_classes=["tabs", "on-bar"], align="center", margin=(0, 0, 0, 116)
     )

@@ -1,5 +1,6 @@
 """Get a server ready before its first visitor."""
 
+import gc
 import logging
 import sys
 from contextlib import suppress
@@ -10,9 +11,12 @@ from tornado.websocket import WebSocketClosedError
 
 from histolearn.datasets import Dataset
 from histolearn_app.state import Store
-from histolearn_app.threads import start_thread
+from histolearn_app.threads import exiting, start_thread
 from histolearn_app.training.run import Run
 from histolearn_app.training.trainer import Trainer
+
+# Compiling holds the GIL, so a browser that opens with the server gets its page first.
+_HEAD_START_SECONDS = 2
 
 
 @cache
@@ -33,9 +37,12 @@ def warm_up(dataset: Dataset | None = None) -> None:
     """Load the opening data set and the kernels in the background."""
 
     def work() -> None:
+        if exiting.wait(_HEAD_START_SECONDS):
+            return
         with suppress(Exception):  # a real fault comes again in the tab, which can show it
             Run((Store() if dataset is None else Store(dataset="toy")).recipe()).advance()
             Trainer.kernels_loaded = True
 
     prepare_process()
+    gc.freeze()  # walking the imported modules at each collection stalls every tab
     start_thread(work, "histolearn-warm-up")

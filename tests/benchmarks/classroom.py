@@ -41,7 +41,7 @@ def seconds_until(browser, server, wanted):
 
 def opening():
     with running_browser() as browser, running_server(HISTOLEARN_SERVE) as server:
-        time.sleep(5)  # the server warms up
+        time.sleep(7)  # the server warms up
         times = [seconds_until(browser, server, "moving") for _ in range(3)]
     print("first moving frame, first to third visit:", *(f"{t:.1f} s" for t in times))
     with (
@@ -83,7 +83,7 @@ def memory(server):
 
 def crowd():
     with running_server(HISTOLEARN_SERVE) as server:
-        time.sleep(5)  # the server warms up
+        time.sleep(7)  # the server warms up
         print(f"server: {memory(server):.0f} MiB before the first tab")
         for _ in range(2):
             asyncio.run(asyncio.wait_for(lesson(server), 120))
