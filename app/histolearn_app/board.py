@@ -1,42 +1,35 @@
 """The training panels, and where each stands."""
 
+from importlib import import_module
 from typing import Any
 
 import panel as pn
 
+from histolearn_app.layouts import COLUMNS, PANELS, parse_layout
 from histolearn_app.state import Store
 from histolearn_app.views.base import View
-from histolearn_app.views.curves import ErrorCurves, ObjectiveCurves
-from histolearn_app.views.divergences import Divergences
-from histolearn_app.views.headline import Headline
-from histolearn_app.views.heatmap import Heatmap
-from histolearn_app.views.losses import Losses
-from histolearn_app.views.retrieval import Retrieval
-from histolearn_app.views.retrieval_curve import RetrievalCurve
-from histolearn_app.views.sample_map import SampleMap
-from histolearn_app.views.transport import Transport
 
-PANELS: dict[str, type[View]] = {
-    "transport": Transport,
-    "headline": Headline,
-    "heatmap": Heatmap,
-    "map": SampleMap,
-    "errors": ErrorCurves,
-    "objective": ObjectiveCurves,
-    "losses": Losses,
-    "divergences": Divergences,
-    "retrieval": Retrieval,
-    "correct": RetrievalCurve,
+_ROW_HEIGHTS = {
+    "transport": "auto",
+    "headline": "auto",
+    "heatmap": "minmax(13rem, 1.2fr)",
+    "why": "minmax(14rem, 1.3fr)",
+    "hits": "minmax(16rem, 1.4fr)",
+    **dict.fromkeys(("triangle", "mixer", "slow"), "minmax(26rem, 2fr)"),
 }
-_ROW_HEIGHTS = {"transport": "auto", "headline": "auto", "heatmap": "minmax(13rem, 1.2fr)"}
 _GRID = {
     "display": "grid",
-    "grid-template-columns": "repeat(3, minmax(0, 1fr))",
+    "grid-template-columns": f"repeat({COLUMNS}, minmax(0, 1fr))",
     "gap": "8px",
     "padding": "6px 12px 10px",
     "box-sizing": "border-box",
     "overflow-y": "auto",
 }
+
+
+def build_panel(name: str, store: Store) -> View:
+    module, _, kind = PANELS[name].rpartition(".")
+    return getattr(import_module(f"histolearn_app.{module}"), kind)(store)
 
 
 class Board(View):
@@ -46,41 +39,48 @@ class Board(View):
         super().__init__(store)
         self._grid = pn.Column(sizing_mode="stretch_both", margin=0)
         self._built: dict[str, tuple[View, Any]] = {}
-        self._rows: list[str] = []
-        store.param.watch(self._arrange, ["frame", "view"])
+        self._rows: list[list[str]] = []
+        store.param.watch(self._arrange, ["frame", "view", "panels", "slow", "neighbor"])
         self._arrange()
 
     def __panel__(self) -> pn.Column:
         return self._grid
 
-    def _layout(self) -> list[str]:
-        """Rows of three cells. A name that repeats spans its cells."""
-        model = self.store.frame.model if self.store.frame else self.store.learner
-        if model.distance == "chi2":
-            curves = "errors objective losses"
+    def _layout(self) -> str:
+        store = self.store
+        if store.slow:
+            return "transport/slow"
+        explains = store.neighbor is not None
+        if store.panels:
+            return store.panels + "/why" * (explains and "why" not in store.panels)
+        model = store.frame.model if store.frame else store.learner
+        if explains:
+            middle = "why"
+        elif model.distance == "chi2":
+            middle = "errors,objective,losses"
         elif hasattr(model, "divergences_"):
-            curves = "errors objective divergences"
+            middle = "errors,objective,divergences"
         else:
-            curves = "errors errors objective"
-        bars = ["transport " * 3, "headline " * 3]
-        return [*bars, "heatmap heatmap map", curves, "retrieval retrieval correct"]
+            middle = "errors,errors,objective"
+        return f"transport/headline/heatmap,heatmap,map/{middle}/retrieval,retrieval,correct"
 
     def _arrange(self, *_: Any) -> None:
-        rows = self._layout() if self.store.view == "train" else []
+        rows = parse_layout(self._layout()) if self.store.view == "train" else []
         if rows == self._rows:
             return
-        self._rows, wanted = rows, " ".join(rows).split()
+        self._rows, wanted = rows, [name for row in rows for name in row]
         for name in dict.fromkeys(wanted):
             if name not in self._built:
-                view = PANELS[name](self.store)
+                view = build_panel(name, self.store)
                 panel = view.__panel__()
                 panel.styles = {**panel.styles, "grid-area": name}
                 self._built[name] = view, panel
         for name, (view, panel) in self._built.items():
             view.active = panel.visible = name in wanted
-        heights = (_ROW_HEIGHTS.get(row.split()[0], "minmax(11rem, 1fr)") for row in rows)
+        cells = (" ".join(f"{name} " * (COLUMNS // len(row)) for name in row) for row in rows)
+        heights = (_ROW_HEIGHTS.get(row[0], "minmax(11rem, 1fr)") for row in rows)
         self._grid.styles = _GRID | {
-            "grid-template-areas": " ".join(f'"{row}"' for row in rows),
+            "grid-template-areas": " ".join(f'"{row}"' for row in cells),
             "grid-template-rows": " ".join(heights),
         }
         if len(self._grid) < len(self._built):

@@ -21,6 +21,11 @@ def create_page(dataset: Dataset | None = None) -> pmui.Page:
     prepare_process()
     dashboard = Dashboard(dataset)
     session = dashboard._session
+    for name, values in (pn.state.session_args or {}).items():
+        text = values[-1].decode()
+        dashboard._store.try_setting(
+            name, {"true": True, "false": False}.get(text, int(text) if text.isdigit() else text)
+        )
     session.on_stop(return_memory_soon)
     if (doc := pn.state.curdoc) is not None:
         # A page that closes does not clean up its children, so the pacer would never know.

@@ -1,0 +1,37 @@
+"""The table of panels, and the notation that arranges them: "heatmap,heatmap,map/errors"."""
+
+from itertools import groupby
+
+# From a panel's name to its module and class, which are imported when it is first shown.
+PANELS = {
+    "transport": "views.transport.Transport",
+    "headline": "views.headline.Headline",
+    "heatmap": "views.heatmap.Heatmap",
+    "map": "views.sample_map.SampleMap",
+    "errors": "views.curves.ErrorCurves",
+    "objective": "views.curves.ObjectiveCurves",
+    "losses": "views.losses.Losses",
+    "divergences": "views.divergences.Divergences",
+    "retrieval": "views.retrieval.Retrieval",
+    "correct": "views.retrieval_curve.RetrievalCurve",
+    "triangle": "teaching.triangle.Triangle",
+    "mixer": "teaching.mixer.Mixer",
+    "hits": "teaching.hits.HitsAndMisses",
+    "slow": "teaching.slow_motion.SlowMotion",
+    "why": "teaching.why_close.WhyClose",
+}
+COLUMNS = 12
+_MOST_CELLS = 4
+
+
+def parse_layout(text: str) -> list[list[str]]:
+    """Rows are parted by slashes, and cells by commas. A name that repeats spans its cells."""
+    rows = [[name.strip() for name in row.split(",")] for row in text.split("/")]
+    names = [name for row in rows for name, _ in groupby(row)]
+    if unknown := [name for name in names if name not in PANELS]:
+        raise ValueError(f"There is no panel {unknown[0]!r}. Choose from: {', '.join(PANELS)}.")
+    if len(set(names)) < len(names):
+        raise ValueError("A panel can stand in one place only.")
+    if max(map(len, rows)) > _MOST_CELLS:
+        raise ValueError(f"A row holds at most {_MOST_CELLS} cells. Begin another with a slash.")
+    return rows

@@ -1,0 +1,1 @@
+"""Panels that explain, rather than report."""
