@@ -56,3 +56,4 @@ class Progress:
     history: tuple[Point, ...] = ()
     legs: tuple[Leg, ...] = ()
     message: str = ""
+    frames: tuple[Frame, ...] = ()  # the timeline, which may be thinned

@@ -60,7 +60,8 @@ class Run:
 
     def progress(self) -> Progress:
         phase: Phase = "finished" if self.finished else "running"
-        return Progress(self.recipe, phase, self.frame, tuple(self._history), tuple(self._legs))
+        history, legs, frames = tuple(self._history), tuple(self._legs), tuple(self._frames)
+        return Progress(self.recipe, phase, self.frame, history, legs, frames=frames)
 
     def advance(self) -> None:
         """Replay the next recorded frame or, at the end of the record, train one more."""
