@@ -5,7 +5,7 @@ from typing import Any
 
 import panel as pn
 
-from histolearn_app.layouts import COLUMNS, PANELS, parse_layout
+from histolearn_app.layouts import COLUMNS, PANELS, narrow, parse_layout
 from histolearn_app.state import Store
 from histolearn_app.views.base import View
 
@@ -19,12 +19,23 @@ _ROW_HEIGHTS = {
 }
 _GRID = {
     "display": "grid",
-    "grid-template-columns": f"repeat({COLUMNS}, minmax(0, 1fr))",
     "gap": "8px",
     "padding": "6px 12px 10px",
     "box-sizing": "border-box",
     "overflow-y": "auto",
 }
+_CSS = """
+:host { grid-template: var(--wide); }
+@container (max-width: 44rem) { :host { grid-template: var(--narrow); } }
+"""
+
+
+def _template(rows: list[list[str]]) -> str:
+    lines = []
+    for row in rows:
+        cells = " ".join(name for name in row for _ in range(COLUMNS // len(row)))
+        lines.append(f'"{cells}" {_ROW_HEIGHTS.get(row[0], "minmax(12rem, 1fr)")}')
+    return " ".join([*lines, "/", *["minmax(0, 1fr)"] * COLUMNS])
 
 
 def build_panel(name: str, store: Store) -> View:
@@ -37,14 +48,15 @@ class Board(View):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._grid = pn.Column(sizing_mode="stretch_both", margin=0)
+        self._grid = pn.Column(sizing_mode="stretch_both", margin=0, stylesheets=[_CSS])
         self._built: dict[str, tuple[View, Any]] = {}
         self._rows: list[list[str]] = []
         store.param.watch(self._arrange, ["frame", "view", "panels", "slow", "neighbor"])
         self._arrange()
 
     def __panel__(self) -> pn.Column:
-        return self._grid
+        styles = {"min-height": "0", "container-type": "inline-size"}
+        return pn.Column(self._grid, sizing_mode="stretch_both", margin=0, styles=styles)
 
     def _layout(self) -> str:
         store = self.store
@@ -77,11 +89,6 @@ class Board(View):
                 self._built[name] = view, panel
         for name, (view, panel) in self._built.items():
             view.active = panel.visible = name in wanted
-        cells = (" ".join(f"{name} " * (COLUMNS // len(row)) for name in row) for row in rows)
-        heights = (_ROW_HEIGHTS.get(row[0], "minmax(11rem, 1fr)") for row in rows)
-        self._grid.styles = _GRID | {
-            "grid-template-areas": " ".join(f'"{row}"' for row in cells),
-            "grid-template-rows": " ".join(heights),
-        }
+        self._grid.styles = _GRID | {"--wide": _template(rows), "--narrow": _template(narrow(rows))}
         if len(self._grid) < len(self._built):
             self._grid.objects = [panel for _, panel in self._built.values()]

@@ -1,5 +1,6 @@
 """The views of one tab or notebook cell, put together."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +9,9 @@ import panel as pn
 from histolearn.datasets import Dataset
 from histolearn_app.board import Board
 from histolearn_app.components.widgets import styled
+from histolearn_app.lessons.course import Course
+from histolearn_app.lessons.guide import Guide
+from histolearn_app.links import open_link
 from histolearn_app.session import Session
 from histolearn_app.state import Store
 from histolearn_app.views.controls import Controls
@@ -18,39 +22,51 @@ _OTHER_VIEWS = {
     "compare": ("histolearn_app.compare.view", "Compare"),
     "data": ("histolearn_app.own_data.view", "OwnData"),
     "export": ("histolearn_app.export.view", "Export"),
+    "lessons": ("histolearn_app.lessons.contents", "Contents"),
     "papers": ("histolearn_app.papers.view", "Papers"),
     "tune": ("histolearn_app.tune.view", "Tune"),
 }
 
 
 class Dashboard(pn.viewable.Viewer):
-    def __init__(self, dataset: Dataset | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset | None = None, link: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__()
         self._store = store = Store()
         if dataset is not None:
             store.use(dataset)
+        self._course = Course(store)
+        if link:
+            open_link(store, link)
         self._session = Session(store)
         self._tabs = pn.widgets.RadioButtonGroup.from_param(
             store.param.view, **styled(css_classes=["tabs"])
         )
         self._controls = Controls(store).__panel__()
         self._controls.margin = (10, 14)
+        guide, board = Guide(store, self._course).__panel__(), Board(store).__panel__()
         self._shown = {
-            "train": pn.Column(
-                Board(store).__panel__(), sizing_mode="stretch_both", styles={"min-height": "0"}
-            )
+            "train": pn.Column(guide, board, sizing_mode="stretch_both", styles={"min-height": "0"})
         }
         self._main = pn.Column(
             Notice(store).__panel__(), self._shown["train"], sizing_mode="stretch_both", margin=0
         )
         self._views: dict[str, Any] = {}
         store.param.watch(self._switch, "view")
+        store.param.watch(self._show_tabs, "hide")
+        self._switch()
+        self._show_tabs()
 
-    def _switch(self, _: Any) -> None:
+    def _show_tabs(self, *_: Any) -> None:
+        self._tabs.visible = "tabs" not in self._store.hide
+
+    def _switch(self, *_: Any) -> None:
         name = self._store.view
         if name not in self._shown:
             module, kind = _OTHER_VIEWS[name]
-            view = getattr(import_module(module), kind)(self._store)
+            needs = [self._course] * (name == "lessons")
+            view = getattr(import_module(module), kind)(self._store, *needs)
             self._session.on_stop(view.close)
             self._shown[name] = view.__panel__()
             self._views[name] = view

@@ -35,3 +35,19 @@ def parse_layout(text: str) -> list[list[str]]:
     if max(map(len, rows)) > _MOST_CELLS:
         raise ValueError(f"A row holds at most {_MOST_CELLS} cells. Begin another with a slash.")
     return rows
+
+
+def narrow(rows: list[list[str]]) -> list[list[str]]:
+    """The same panels for a narrow screen: wide ones alone in a row, and the others in pairs."""
+    arranged: list[list[str]] = []
+    unpaired: list[str] | None = None
+    for row in rows:
+        for name in dict.fromkeys(row):
+            if 2 * row.count(name) > len(row):
+                arranged.append([name])
+            elif unpaired is None:
+                arranged.append(unpaired := [name])
+            else:
+                unpaired.append(name)
+                unpaired = None
+    return arranged

@@ -1,6 +1,7 @@
 """Joins one store to its trainer: settings go in, frames come out."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from histolearn_app.components.pacer import Pacer
@@ -27,7 +28,7 @@ class Session:
         """Compute iteration 0, which can be done while the browser loads the page."""
         if not self._prepared:
             self._prepared = True
-            self._trainer.train(self._recipe)
+            self._trainer.train(replace(self._recipe, before=self.store.before))
 
     def start(self) -> None:
         """Begin training, once the page can show it."""

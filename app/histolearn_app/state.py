@@ -7,6 +7,7 @@ import param
 
 from histolearn.datasets import DATASETS, DEFAULT_DATASET, Dataset
 from histolearn.learners import LEARNERS
+from histolearn_app.training.pin import Pin
 from histolearn_app.training.recipe import RESTARTING, Recipe
 
 OWN_DATA = "own"
@@ -26,6 +27,8 @@ SYMBOLS = {
 }
 CHOICES = ("loss", "penalty", "solver", "targets")
 LEARNER_SETTINGS = (*SYMBOLS, *CHOICES)
+CONTROLS = ("dataset", "method", *LEARNER_SETTINGS, "seed", "tune")
+HIDEABLE = ("header", "tabs", "controls", *CONTROLS)
 SPEEDS = {"1 / s": 1, "3 / s": 3, "10 / s": 10, "20 / s": 20, "Fastest": math.inf}
 
 
@@ -50,6 +53,7 @@ class Store(param.Parameterized):
     view = _choice(
         {
             "Train": "train",
+            "Lessons": "lessons",
             "Tune": "tune",
             "Compare": "compare",
             "Data": "data",
@@ -95,6 +99,14 @@ class Store(param.Parameterized):
     point = param.NumericTuple((0.34, 0.33, 0.33), doc="A histogram on the 3-bin triangle.")
     mix = param.NumericTuple((1, 0, 0, 0, 1, 0, 0, 0, 1), doc="A 3 × 3 L, row by row.")
     panels = param.String(doc="The layout, in the notation of layouts.py; empty for the usual one.")
+    hide = param.List(doc="The names of the controls and bars that are not shown.")
+    controls = param.Parameter(CONTROLS, doc="The controls that the lesson needs.")
+    lesson = param.Selector(objects=[""], check_on_set=True)
+    page = _count(1, 1, 1, "Page", "The lesson's page.")
+    projector = param.Boolean(False, doc="Large type.")
+    theme = _choice({"Light": "light", "Dark": "dark"})
+    before = param.Parameter((), doc="The earlier settings of a linked run, which it replays.")
+    pinned = param.ClassSelector(class_=Pin, doc="A run to compare with.")
     play = param.Event(doc="Train on, also after the run has finished.")
     tune = param.Event()
     step = param.Event()
@@ -115,9 +127,11 @@ class Store(param.Parameterized):
         super().__init__()
         self._defaults = self.learner().get_params()
         # First in line, so that no other watcher sees one learner with another's settings.
-        self.param.watch(self._take_defaults, "method")
+        self.param.watch(self.take_defaults, "method")
         self.param.watch(self._close_model, ["dataset", "own_data", "method", *RESTARTING])
         self.param.watch(lambda _: setattr(self, "outside_query", None), ["query", "split"])
+        self.param.watch(lambda _: setattr(self, "query", None), ["dataset", "own_data"])
+        self.param.watch(lambda _: setattr(self, "neighbor", None), ["query", "dataset", "seed"])
         self.apply(settings)
 
     @property
@@ -145,7 +159,7 @@ class Store(param.Parameterized):
     def _close_model(self, *_: Any) -> None:
         self.param.update(opened=None, notice="")
 
-    def _take_defaults(self, _: Any) -> None:
+    def take_defaults(self, *_: Any) -> None:
         defaults = self.learner().get_params()
         with param.parameterized.batch_call_watchers(self):
             self._defaults = defaults
@@ -160,6 +174,19 @@ class Store(param.Parameterized):
             self.playing = False
         else:
             self.param.trigger("play")
+
+    def restart(self, playing: bool) -> None:
+        self.param.trigger("reset")
+        self.playing = playing
+
+    def pin_of_run(self) -> Pin | None:
+        return Pin.of(self.progress)
+
+    def toggle_pin(self) -> None:
+        self.pinned = None if self.pinned else self.pin_of_run()
+
+    def toggle_slow(self) -> None:
+        self.param.update(slow=not self.slow, playing=False)
 
     def use(self, dataset: Dataset) -> None:
         """Add the user's own data to the choices, and choose it."""
@@ -182,6 +209,9 @@ class Store(param.Parameterized):
         """Whether the chosen learner has this setting."""
         return name in self._defaults
 
+    def offers(self, control: str) -> bool:
+        return control in self.controls and not {control, "controls"} & set(self.hide)
+
     def why_idle(self, name: str) -> str:
         """Why one of the learner's settings has no effect at present, or "" if it has."""
         if name == "beta" and self.loss != "logistic":
@@ -190,10 +220,11 @@ class Store(param.Parameterized):
             return "Applies to the hinge loss only."
         return ""
 
-    def recipe(self) -> Recipe:
+    def recipe(self, **changes: Any) -> Recipe:
+        values = {name: changes.get(name, getattr(self, name)) for name in LEARNER_SETTINGS}
         params = {
-            name: self._defaults[name] if getattr(self, name) is None else getattr(self, name)
-            for name in LEARNER_SETTINGS
+            name: self._defaults[name] if value is None else value
+            for name, value in values.items()
             if self.owns(name)
         }
         source: Any = self.own_data if self.dataset == OWN_DATA else self.dataset

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
 
 from histolearn.evaluation.monitor import Reading
 from histolearn.learners.base import Step
-from histolearn_app.training.recipe import Recipe
+from histolearn_app.training.recipe import Recipe, Stretch
 from histolearn_app.training.split import Split
 
 Phase = Literal["preparing", "running", "finished", "failed", "unsuited"]
@@ -57,3 +58,9 @@ class Progress:
     legs: tuple[Leg, ...] = ()
     message: str = ""
     frames: tuple[Frame, ...] = ()  # the timeline, which may be thinned
+    pending: tuple[Stretch, ...] = ()  # of a link's replay, from the present leg on
+
+    def stretches(self) -> tuple[Stretch, ...]:
+        """What leads up to the recipe's own parameters."""
+        done = (Stretch(after.start, leg.params) for leg, after in pairwise(self.legs))
+        return (*done, *self.pending)

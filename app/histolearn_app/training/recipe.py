@@ -1,8 +1,8 @@
 """What to train: the settings, frozen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from histolearn.datasets import Dataset
 from histolearn.learners import LEARNERS
@@ -12,6 +12,13 @@ from histolearn_app.training.split import Split
 RESTARTING = ("n_components", "solver")
 
 
+class Stretch(NamedTuple):
+    """Parameters that hold until an iteration."""
+
+    end: int
+    params: Mapping[str, Any]
+
+
 @dataclass(frozen=True)
 class Recipe:
     source: str | Dataset
@@ -19,6 +26,12 @@ class Recipe:
     seed: int
     params: Mapping[str, Any]
     start: Any = None  # a fitted learner to begin at
+    before: tuple[Stretch, ...] = field(default=(), compare=False)  # replayed ahead of `params`
+
+    def with_params(self, params: Mapping[str, Any]) -> "Recipe":
+        """The same run, at other values of the settings that bend it."""
+        bent = {name: value for name, value in params.items() if name not in RESTARTING}
+        return replace(self, params={**self.params, **bent}, before=())
 
     def params_for(self, split: Split) -> dict[str, Any]:
         """The parameters, with r cut to what the data allows."""

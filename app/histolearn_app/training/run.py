@@ -33,6 +33,7 @@ class Run:
         model = recipe.learner(self._split)
         if not self._split.suits(model):
             raise NeedsCountsError(f"{model.label} needs counts, and this set has negative values.")
+        self._pending = recipe.before if "warm_start" in model.get_params() else ()
         if recipe.start is None:
             self._begin_leg(model, recipe, at=0)
         else:
@@ -61,16 +62,26 @@ class Run:
     def progress(self) -> Progress:
         phase: Phase = "finished" if self.finished else "running"
         history, legs, frames = tuple(self._history), tuple(self._legs), tuple(self._frames)
-        return Progress(self.recipe, phase, self.frame, history, legs, frames=frames)
+        return Progress(
+            self.recipe, phase, self.frame, history, legs, frames=frames, pending=self._pending
+        )
 
     def advance(self) -> None:
         """Replay the next recorded frame or, at the end of the record, train one more."""
         if self.frame is not self._frames[-1]:
             self._cursor += 1
+        elif self._pending and self.frame.iteration >= self._pending[0].end:
+            self._next_stretch()
         elif (step := next(self._steps, None)) is not None:
             self._record(step, self.frame.iteration + 1)
+        elif self._pending:
+            self._next_stretch()
         else:
             self._exhausted = True
+
+    def _next_stretch(self) -> None:
+        self._pending = self._pending[1:]
+        self._resume(self.recipe)
 
     def seek(self, iteration: int) -> None:
         kept = [frame.iteration for frame in self._frames]
@@ -82,17 +93,22 @@ class Run:
 
     def bend(self, recipe: Recipe) -> None:
         """Go on from the frame on screen with other parameters, dropping what came after it."""
+        self._pending = ()
+        self._resume(recipe)
+
+    def _resume(self, recipe: Recipe) -> None:
         model = copy.copy(self.frame.model).set_params(warm_start=True)
         self._begin_leg(model, recipe, at=self.frame.iteration)
 
     def shrink(self) -> None:
         """Free the timeline, and keep what a last look or a later bend needs."""
-        self._frames, self._cursor = [self.frame], 0
+        self._frames, self._cursor, self._pending = [self.frame], 0, ()
         del self._history[self.frame.iteration + 1 :]
         self._steps, self._exhausted = iter(()), True
 
     def _begin_leg(self, model: Any, recipe: Recipe, at: int) -> None:
-        params = recipe.params_for(self._split)
+        now = recipe.with_params(self._pending[0].params) if self._pending else recipe
+        params = now.params_for(self._split)
         steps = self._split.train(model.set_params(**params))
         first = next(steps)  # a bad parameter raises here, before the record is touched
         self.recipe, self._model, self._steps, self._exhausted = recipe, model, steps, False

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from histolearn_app.threads import exiting, start_thread
@@ -103,6 +104,7 @@ class Trainer:
         if self._run is None or not self._run.recipe.same_run(self._recipe):
             self._publish(Progress(self._recipe, "preparing", message=self.waiting_for()))
         self._run = Run(self._recipe)
+        self._recipe = replace(self._recipe, before=())  # Reset does not replay a link
         Trainer.kernels_loaded = True
 
     @staticmethod

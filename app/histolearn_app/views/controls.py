@@ -30,7 +30,9 @@ class Controls(View):
             name: field(store.param[name]) for name in ("dataset", "method", "seed", *CHOICES)
         }
         self._tune = button("Auto-tune", self._auto_tune, sizing_mode="stretch_width")
-        store.param.watch(self._show_settings, ["view", "method", "loss", "split", *SYMBOLS])
+        store.param.watch(
+            self._show_settings, ["view", "hide", "controls", "method", "loss", "split", *SYMBOLS]
+        )
         self._show_settings()
         self.follow(self._show_data, "split")
         self.follow(self._show_automatic, "frame")
@@ -54,9 +56,11 @@ class Controls(View):
         setattr(self.store, name, None if stop == _AUTOMATIC else stop)
 
     def _shows(self, name: str) -> bool:
+        store = self.store
         if name in ("dataset", "seed"):
-            return True
-        return self.store.view in ("train", "tune") and (name == "method" or self.store.owns(name))
+            return store.offers(name)
+        applies = name in ("method", "tune") or store.owns(name)
+        return applies and store.offers(name) and store.view in ("train", "tune", "lessons")
 
     def _show_settings(self, *_: Any) -> None:
         store = self.store
@@ -74,7 +78,7 @@ class Controls(View):
             )
         for name, widget in self._fields.items():
             widget.visible = self._shows(name)
-        self._tune.visible = self._shows("method") and store.learner.distance == "chi2"
+        self._tune.visible = self._shows("tune") and store.learner.distance == "chi2"
         self._show_automatic()
 
     def _show_data(self) -> None:

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import panel as pn
+from numpy.typing import ArrayLike
 
 from histolearn_app import style
 from histolearn_app.components.plot import Plot
@@ -36,21 +37,35 @@ def marks(legs: tuple[Leg, ...]) -> list[tuple[int, str]]:
     return found
 
 
-def _over_time(progress: Progress, layers: list[Layer], low: float, high: float, unit: str) -> str:
+def ghost(x: ArrayLike, y: ArrayLike) -> Layer:
+    """A pinned run's curve: broad and pale, so that it stays behind the live one."""
+    return line(x, y, style.GHOST, name="pinned", width=6)
+
+
+def ghost_key(layers: list[Layer]) -> list[list[str]]:
+    pinned = any(layer.get("name") == "pinned" for layer in layers)
+    return [span("pinned", "key broad", style.GHOST)] * pinned
+
+
+def _over_time(
+    progress: Progress, layers: list[Layer], low: float, high: float, unit: str, reach: int
+) -> str:
     """A scene over iterations, with a mark at each change and a cursor at the frame shown."""
     last = progress.history[-1].iteration
     layers += [rule(style.GREY, x=x, text=text) for x, text in marks(progress.legs)]
     if progress.frame is not None and progress.frame.iteration < last:
         layers.append(rule(style.RED, x=progress.frame.iteration, width=2))
     y = -round_up(-low) if low < 0 else 0, round_up(high) if high > 0 or low >= 0 else 0
-    return scene((0, max(1, -(-last // 50)) * 50), y, layers, x_label="iteration", y_label=unit)
+    return scene(
+        (0, max(1, -(-max(last, reach) // 50)) * 50), y, layers, x_label="iteration", y_label=unit
+    )
 
 
 class ErrorCurves(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._legend, self._plot = Text(), Plot("kNN error")
-        self.follow(self._draw, "progress")
+        self.follow(self._draw, "progress", "pinned")
 
     def __panel__(self) -> pn.Column:
         title = heading("kNN error", "training rows by leave-one-out")
@@ -72,12 +87,18 @@ class ErrorCurves(View):
         # A poor start would squash the part that matters, so the axis lets go of it.
         recent = slice(len(x) // 5, None)
         plain = (reading.test_error for reading in baselines.values())
-        highest = min(100, 1.1 * max(train[recent].max(), test[recent].max(), *plain))
-        self._plot.scene = _over_time(self.store.progress, layers, 0, highest, "error, %")
+        pinned = [p.test_error for p in self.store.pinned.history] if self.store.pinned else []
+        if pinned:
+            layers.insert(0, ghost(range(len(pinned)), pinned))
+        worst = max(train[recent].max(), test[recent].max(), *plain, *pinned[len(pinned) // 5 :])
+        self._plot.scene = _over_time(
+            self.store.progress, layers, 0, min(100, 1.1 * worst), "error, %", len(pinned) - 1
+        )
         self._legend.spans = [
             span("held-out", "key", style.BLUE),
             span("training", "key", style.ORANGE),
             *(span(PLAIN_NAMES[name], f"key {_DASHES[name]}", style.GREY) for name in baselines),
+            *ghost_key(layers),
         ]
 
 
@@ -85,7 +106,7 @@ class ObjectiveCurves(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._legend, self._plot = Text(), Plot("Objective")
-        self.follow(self._draw, "progress")
+        self.follow(self._draw, "progress", "pinned")
 
     def __panel__(self) -> pn.Column:
         title = heading("Objective", "what training minimises")
@@ -100,10 +121,18 @@ class ObjectiveCurves(View):
             line(table[0], table[1], style.BLUE, name="total", width=3),
             *(line(table[0], y, color, name=name, dash=dash) for name, y, (color, dash) in terms),
         ]
+        pin, progress = self.store.pinned, self.store.progress
+        # Other learners minimise other things.
+        alike = pin is not None and pin.recipe.method == progress.recipe.method
+        pinned = [point.objective for point in pin.history] if alike else []
+        if pinned:
+            layers.insert(0, ghost(range(len(pinned)), pinned))
+        values = np.append(table[1:], pinned)
         self._plot.scene = _over_time(
-            self.store.progress, layers, table[1:].min(), table[1:].max(), ""
+            progress, layers, values.min(), values.max(), "", len(pinned) - 1
         )
         self._legend.spans = [
             span("total", "key", style.BLUE),
             *(span(name, f"key {dash}", color) for name, _, (color, dash) in terms),
+            *ghost_key(layers),
         ]

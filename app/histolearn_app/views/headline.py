@@ -5,8 +5,10 @@ from typing import Any
 import panel as pn
 
 from histolearn.evaluation.monitor import VOTERS
+from histolearn.learners import LEARNERS
+from histolearn_app import style
 from histolearn_app.components.text import Text, span
-from histolearn_app.state import Store
+from histolearn_app.state import SYMBOLS, Store
 from histolearn_app.training.trainer import Trainer
 from histolearn_app.views.base import PLAIN_NAMES, View
 
@@ -21,12 +23,14 @@ class Headline(View):
             css_classes=["headline"], sizing_mode=None, styles={"flex": "0 0 26rem"}
         )
         self._advice = Text(css_classes=["advice"], role="status", align="center")
-        store.param.watch(self._show_advice, ["progress", "playing"])
+        store.param.watch(self._show_advice, ["progress", "playing", "pinned"])
         self._show_advice()
         self.follow(self._show_result, "frame")
 
     def __panel__(self) -> pn.Row:
-        styles = {"gap": "16px", "align-items": "center", "min-height": "3.1rem"}
+        styles = {"align-items": "center", "min-height": "3.1rem"}
+        styles |= {"gap": "0 16px", "flex-wrap": "wrap"}
+        self._advice.styles = {"flex": "1 1 14rem"}
         return pn.Row(
             self._result, self._advice, sizing_mode="stretch_width", margin=0, styles=styles
         )
@@ -41,7 +45,29 @@ class Headline(View):
         ]
 
     def _show_advice(self, *_: Any) -> None:
-        self._advice.spans = [advice(self.store)]
+        store, said = self.store, advice(self.store)
+        pinned = (
+            [span(pin_summary(store), "key broad wraps line", style.GHOST)] if store.pinned else []
+        )
+        # Beside a pinned run, small talk would only take room.
+        self._advice.spans = pinned + [said] * (not pinned or said[1] != "aside")
+
+
+def pin_summary(store: Store) -> str:
+    """The pinned run's result, and how its settings differ from the present ones."""
+    then, now, last = store.pinned.recipe, store.recipe(), store.pinned.history[-1]
+    unlike = [store.pinned.data_name] * (then.source != now.source)
+    unlike += [f"seed {then.seed}"] * (then.seed != now.seed)
+    unlike += [LEARNERS[then.method].label] * (then.method != now.method)
+    unlike += [
+        f"{SYMBOLS[name]} = {value}" if name in SYMBOLS else str(value)
+        for name, value in then.params.items()
+        if now.params.get(name, value) != value
+    ]
+    result = f"Pinned: {last.test_error:.1f} % at iteration {last.iteration}"
+    if unlike:
+        return f"{result}, with {', '.join(unlike)}."
+    return f"{result}. Change a setting, then Reset and Play."
 
 
 def advice(store: Store) -> list[str]:
@@ -57,6 +83,8 @@ def advice(store: Store) -> list[str]:
             "Raise μ or r, or lower λ, then press Reset.",
             "warning",
         )
+    if progress.pending:
+        return span("Replaying the slider changes that the link recorded.", "aside")
     plain = PLAIN_NAMES[split.plain]
     worse = frame.reading.test_error > split.baselines[split.plain].test_error
     if worse and (progress.phase == "finished" or frame.iteration >= _PATIENCE):

@@ -9,13 +9,14 @@ from histolearn_app.components.scene import line, scene
 from histolearn_app.components.text import Text, span
 from histolearn_app.state import Store
 from histolearn_app.views.base import PLAIN_NAMES, View, card, heading, round_up
+from histolearn_app.views.curves import ghost, ghost_key
 
 
 class RetrievalCurve(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._legend, self._plot = Text(), Plot("Correct results")
-        self.follow(self._draw, "frame")
+        self.follow(self._draw, "frame", "pinned")
 
     def __panel__(self) -> pn.Column:
         title = heading("Correct results", "mean over held-out queries")
@@ -29,11 +30,15 @@ class RetrievalCurve(View):
             line(n, plain, style.GREY, name=name, dash="dashed"),
             line(n, learned, style.BLUE, name="learned", width=3),
         ]
-        top = min(len(n), round_up(max(plain[-1], learned[-1])))
+        pinned = self.store.pinned.correct[: len(n)] if self.store.pinned else n[:0]
+        if len(pinned):
+            layers.insert(0, ghost(n[: len(pinned)], pinned))
+        top = min(len(n), round_up(max(plain[-1], learned[-1], *pinned[-1:])))
         self._plot.scene = scene(
             (0, len(n)), (0, top), layers, x_label="number retrieved", y_label="correct"
         )
         self._legend.spans = [
             span("learned", "key", style.BLUE),
             span(name, "key dashed", style.GREY),
+            *ghost_key(layers),
         ]

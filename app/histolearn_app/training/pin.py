@@ -1,0 +1,27 @@
+"""A run that is kept for comparison with the next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from histolearn_app.training.frame import Point, Progress
+from histolearn_app.training.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """The curves up to the frame that was on screen. It holds no frames, which are large."""
+
+    recipe: Recipe
+    data_name: str
+    history: tuple[Point, ...]
+    correct: np.ndarray
+
+    @classmethod
+    def of(cls, progress: Progress | None) -> "Pin | None":
+        if progress is None or (frame := progress.frame) is None:
+            return None
+        history = progress.history[: frame.iteration + 1]
+        legs = [leg for leg in progress.legs if leg.start < frame.iteration] or [progress.legs[0]]
+        recipe = progress.recipe.with_params(legs[-1].params)
+        return cls(recipe, frame.split.dataset.name, history, frame.reading.correct)
