@@ -10,8 +10,8 @@ from histolearn_app.state import Store
 from histolearn_app.views.base import View
 
 _ROW_HEIGHTS = {
-    "transport": "auto",
-    "headline": "auto",
+    "transport": "max-content",
+    "headline": "max-content",
     "heatmap": "minmax(13rem, 1.2fr)",
     "why": "minmax(14rem, 1.3fr)",
     "hits": "minmax(16rem, 1.4fr)",
@@ -26,7 +26,7 @@ _GRID = {
 }
 _CSS = """
 :host { grid-template: var(--wide); }
-@container (max-width: 44rem) { :host { grid-template: var(--narrow); } }
+@container (max-width: 48rem) { :host { grid-template: var(--narrow); } }
 """
 
 

@@ -66,7 +66,8 @@ def open_link(store: Store, query: Mapping[str, str]) -> None:
                 setattr(store, name, default)
         _complain(store, faults)
 
-    watcher = store.param.watch(check_against_data, "split")
+    # Last in line: the views must have seen the data before a setting changes.
+    watcher = store.param.watch(check_against_data, "split", precedence=1)
 
 
 def _complain(store: Store, faults: list[str]) -> None:

@@ -101,12 +101,12 @@ class Store(param.Parameterized):
     panels = param.String(doc="The layout, in the notation of layouts.py; empty for the usual one.")
     hide = param.List(doc="The names of the controls and bars that are not shown.")
     controls = param.Parameter(CONTROLS, doc="The controls that the lesson needs.")
-    lesson = param.Selector(objects=[""], check_on_set=True)
+    lesson: Any = param.Selector(objects=[""], check_on_set=True)
     page = _count(1, 1, 1, "Page", "The lesson's page.")
     projector = param.Boolean(False, doc="Large type.")
     theme = _choice({"Light": "light", "Dark": "dark"})
     before = param.Parameter((), doc="The earlier settings of a linked run, which it replays.")
-    pinned = param.ClassSelector(class_=Pin, doc="A run to compare with.")
+    pinned: Any = param.ClassSelector(class_=Pin, doc="A run to compare with.")
     play = param.Event(doc="Train on, also after the run has finished.")
     tune = param.Event()
     step = param.Event()
@@ -129,9 +129,9 @@ class Store(param.Parameterized):
         # First in line, so that no other watcher sees one learner with another's settings.
         self.param.watch(self.take_defaults, "method")
         self.param.watch(self._close_model, ["dataset", "own_data", "method", *RESTARTING])
-        self.param.watch(lambda _: setattr(self, "outside_query", None), ["query", "split"])
-        self.param.watch(lambda _: setattr(self, "query", None), ["dataset", "own_data"])
-        self.param.watch(lambda _: setattr(self, "neighbor", None), ["query", "dataset", "seed"])
+        self.param.watch(lambda *_: setattr(self, "outside_query", None), ["query", "split"])
+        self.param.watch(lambda *_: setattr(self, "query", None), ["dataset", "own_data"])
+        self.param.watch(lambda *_: setattr(self, "neighbor", None), ["query", "dataset", "seed"])
         self.apply(settings)
 
     @property

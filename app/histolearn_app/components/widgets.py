@@ -64,7 +64,7 @@ def field(setting: param.Parameter, **options: Any) -> Any:
         owner.param.watch(lambda event: setattr(box, "value", event.new), name)
         return box
     kind: Any = Select if isinstance(setting, param.Selector) else pn.widgets.IntInput
-    size = {} if {"width", "sizing_mode"} & set(options) else {"sizing_mode": "stretch_width"}
+    size = {} if "width" in options else {"sizing_mode": "stretch_width"}
     return kind.from_param(setting, **styled(description=None, **size, **options))
 
 

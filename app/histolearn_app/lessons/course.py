@@ -61,6 +61,7 @@ class Course:
     def _stage(self, *_: Any) -> None:
         """A page starts from the defaults. Leaving brings back what was set before the lesson."""
         store, page = self._store, self.page
+        wanted: dict[str, Any]
         if page is None:
             wanted = self._outside | {"view": "train", "playing": True}
         else:

@@ -17,7 +17,7 @@ FOLDER_VARIABLE = "HISTOLEARN_LESSONS"
 _MOST_BYTES = 2**20
 _STAGE = {"settings": dict, "panels": str, "controls": list}
 _QUESTION = {"question": str, "choices": list, "answer": int, "task": str, "try": dict, "why": str}
-_KEYS = {
+_KEYS: dict[str, dict[str, Any]] = {
     "lesson": {"title": str, "summary": str, "page": list, **_STAGE},
     "page": {"title": str, "text": str, **_STAGE, **_QUESTION},
 }

@@ -19,10 +19,13 @@ _TEXT_TAGS = {"p", "em", "strong", "code", "ul", "ol", "li", "br", "a", "span", 
 def _typeset(formula: str, options: dict[str, Any]) -> str:
     if re.search(r"[\a\b\f\r]", formula) or re.search(r"\t(ext|imes|heta|au|op)\b", formula):
         raise ValueError("A formula lost a backslash. Put its text between single quotes.")
+    braces = re.sub(r"\\.", "", formula)
+    if braces.count("{") != braces.count("}"):
+        raise ValueError(f"The formula {formula} cannot be typeset. Check its braces.")
     try:
         mathml = convert(formula.strip(), display="block" if options["display_mode"] else "inline")
     except Exception:  # the converter's errors share no base class
-        raise ValueError(f"The formula {formula} cannot be typeset. Check its braces.") from None
+        raise ValueError(f"The formula {formula} cannot be typeset. Check its LaTeX.") from None
     if unknown := re.search(r"<mi>(\\\w+)</mi>", mathml):
         raise ValueError(f"The formula {formula} has the unknown command {unknown.group(1)}.")
     return mathml

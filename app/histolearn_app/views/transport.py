@@ -29,7 +29,7 @@ class Transport(View):
             self._play,
             button("Step", partial(trigger, "step")),
             self._timeline,
-            field(self.store.param.speed, sizing_mode=None, styles={"width": "6rem"}),
+            field(self.store.param.speed, width=None, styles={"width": "6rem"}),
             self._pin,
             self._slow,
             wrap=True,

@@ -1,0 +1,67 @@
+"""A teacher's own lesson files."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from histolearn_app.lessons.files import FOLDER_VARIABLE, find_lessons, read_lesson
+from histolearn_app.lessons.prose import to_html
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+EXAMPLE = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL).group(1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_manuals_lesson_is_found_however_it_was_saved(tmp_path, monkeypatch, encoding, newline):
+    (tmp_path / "9-mine.TOML").write_text(EXAMPLE, encoding=encoding, newline=newline)
+    (tmp_path / "._9-mine.toml").write_bytes(b"\0\5\x16\7")
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    lessons, faults = find_lessons()
+    assert not faults
+    assert list(lessons)[-1] == "mine"
+    page = lessons["mine"].pages[0]
+    assert "<math" in page.text and page.question.changes == {"n_components": 40}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("title =", "titel =", "has no 'titel'"),
+        ("answer = 2", "answer = 4", "Page 1: answer must be .* 1 to 2"),
+        ("answer = 2", 'answer = "2"', "answer must be a whole number"),
+        ("answer = 2", "", "needs 'answer'"),
+        ("n_components = 40", "n_components = 1", "n_components must be a whole number from 2"),
+        ("n_components = 40", "n_component = 40", "Is it n_components"),
+        ("n_components = 40", 'theme = "dark"', "cannot set theme"),
+        ("heatmap", "heat", "no panel 'heat'"),
+        ('["n_components"]', '["r"]', "no control 'r'"),
+        ("[[page]]", "[page]", r"page must be a list"),
+        ("'''", '"""', "single quotes"),
+        (r"\times", r"\tims", r"unknown command \\tims"),
+        (r"\times", r"\frac{", "cannot be typeset"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, old, new, message):
+    assert old in EXAMPLE
+    path = tmp_path / "mine.toml"
+    path.write_text(EXAMPLE.replace(old, new).replace("r \\times", "r \\cdot \\times"), "utf-8")
+    with pytest.raises(ValueError, match=message):
+        read_lesson(path)
+
+
+def test_a_bad_file_leaves_the_other_lessons(tmp_path, monkeypatch):
+    (tmp_path / "empty.toml").touch()
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    lessons, faults = find_lessons()
+    assert len(lessons) == 8
+    assert faults == ["empty.toml was left out. The lesson needs 'title'."]
+
+
+def test_a_lesson_runs_no_script_and_loads_nothing():
+    html = to_html(
+        "<script>1</script> ![](a.png) [a](javascript:1) $\\text{<img src=a onerror=1>}$ **b**"
+    )
+    assert "&lt;script&gt;" in html and "<strong>b</strong>" in html
+    assert not re.search("<script|<img|href", html)

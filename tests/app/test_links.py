@@ -1,0 +1,104 @@
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from histolearn_app.lessons.course import Course
+from histolearn_app.links import LinkWriter, open_link
+from histolearn_app.session import Session
+from histolearn_app.settings import SETTINGS, apply_settings
+from histolearn_app.state import Store
+from tests.app.conftest import draw_until, finish
+
+
+def opened(query):
+    store = Store()
+    Course(store)
+    open_link(store, dict(parse_qsl(query, keep_blank_values=True)))
+    return store
+
+
+def state(store):
+    return {name: getattr(store, name) for name in SETTINGS}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "",
+        "dataset=toy&seed=7&mu=0.25&beta=120&lam=1.5&n_neighbors=4&n_components=3&query=12",
+        "margin=0.01&loss=hinge&penalty=frobenius&solver=softmax&speed=inf",
+        "dataset=spreads&method=dmkd&pooling=0.3",
+        "lesson=compression&page=2&lam=5",
+        "lesson=spreads&method=dmkd",
+        "lesson=what-l-does&mix=1,0,0,0,1,1,0,0,0",
+        "query=3&neighbor=8&show_change=true&slow=true&phase=3",
+        "panels=transport/heatmap,map&hide=header,mu&view=compare&projector=true&theme=dark",
+    ],
+)
+def test_a_link_is_written_as_it_was_read(query):
+    store = opened(query)
+    assert not store.notice
+    assert LinkWriter(store).query() == query
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *("mu=2", "mu=nan", "mu=0,5", "mu=", "beta=inf", "seed=1.5", "seed=" + "9" * 400),
+        *("dataset=/etc/passwd", "dataset=own", "method=svm", "solver=newton", "lesson=none"),
+        *("page=2", "point=1,1,1", "mix=1", "hide=all", "panels=map/map", "projector=maybe"),
+        *("colour=red", "before=5:mu=9", "before=x", "before=5:solver=adam", "before=9:/3:"),
+    ],
+)
+def test_a_bad_value_keeps_its_default_and_the_rest_hold(query):
+    store = opened(f"{query}&lam=2")
+    assert state(store) == state(opened("lam=2"))
+    assert store.before == ()
+    assert store.notice.startswith("Part of the link")
+
+
+@given(
+    st.dictionaries(st.sampled_from([*SETTINGS, "before"]), st.text("0159.,:=/-emu", max_size=9))
+)
+def test_no_link_breaks_the_page(query):
+    store = Store()
+    open_link(store, query)
+    again = opened(LinkWriter(store).query())
+    assert not again.notice
+    assert again.recipe() == store.recipe()
+
+
+def test_a_value_beyond_the_data_gets_a_notice():
+    session = Session(opened("dataset=digits&n_components=65&query=5000&playing=false"))
+    session.start()
+    draw_until(session, lambda store: store.frame)
+    store = session.store
+    assert (store.n_components, store.query) == (20, None)
+    assert "at most 64" in store.notice and "query must be at most" in store.notice
+    session.stop()
+
+
+def test_a_link_replays_the_slider_changes(session):
+    store = session.store
+    store.playing = False
+    session.start()
+    for steps, changes in (3, {"mu": 0.9, "n_neighbors": 2}), (7, {"n_neighbors": None, "lam": 1}):
+        while not store.frame or store.frame.iteration < steps:
+            store.param.trigger("step")
+            finish(session)
+        apply_settings(store, changes)
+    store.playing = True
+    original, link = finish(session), LinkWriter(store).query()
+    assert link.endswith("before=3:mu=0.5,lam=0/7:lam=0,n_neighbors=2")
+
+    student = Session(opened(link))
+    student.start()
+    replayed = finish(student)
+    assert replayed.history == original.history
+    np.testing.assert_array_equal(replayed.frame.step.components, original.frame.step.components)
+    assert LinkWriter(student.store).query() == link
+    student.store.restart(playing=True)
+    assert len(finish(student).legs) == 1
