@@ -45,6 +45,8 @@ class Step:
     collapsed: bool = False
     # Each training row's k nearest hits, then misses (−1 for none), if the learner found them.
     _neighbors: np.ndarray | None = field(default=None, repr=False)
+    # The rate that the next iteration tries first (0: it chooses anew), if the solver searches.
+    _rate: float | None = field(default=None, repr=False)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
@@ -116,6 +118,7 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         return self._follow(steps, X, fitted | {"classes_": classes})
 
     def _follow(self, steps: Iterator[Step], X: Any, fitted: dict[str, Any]) -> Iterator[Step]:
+        objectives = []
         for step in steps:
             if step.iteration == 0:  # not earlier: refused input leaves the former fit whole
                 validate_data(self, X, skip_check_array=True)
@@ -124,6 +127,8 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
             self.components_ = step.components
             self.n_iter_ = step.iteration
             self.objective_ = step.objective
+            objectives.append(step.objective)
+            self.history_ = np.array(objectives)  # a new array, so that a snapshot keeps its own
             if self.verbose:
                 print(f"{type(self).__name__} {step.iteration:4d}  objective {step.objective:.6g}")
             yield step
