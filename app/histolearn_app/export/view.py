@@ -1,6 +1,6 @@
-"""Downloads, the code that repeats the run, and a fit on all rows."""
+"""Downloads, films for slides, the code that repeats the run, and a fit on all rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from typing import Any
 
@@ -14,7 +14,10 @@ from histolearn.io.assemble import assemble
 from histolearn_app.background import Background
 from histolearn_app.components.text import Text, span
 from histolearn_app.components.widgets import button, csv_file, download, grid, row
+from histolearn_app.export.recording import Recording
+from histolearn_app.export.replay import replay_html
 from histolearn_app.export.snippet import snippet
+from histolearn_app.export.storyboard import Shot
 from histolearn_app.export.tables import components_table, history_table, transformed_table
 from histolearn_app.state import Store
 from histolearn_app.training.split import learner_inputs
@@ -26,6 +29,18 @@ def _model_file(learner: Any, dataset: Dataset) -> BytesIO:
     save(assemble(learner, dataset), file)
     file.seek(0)
     return file
+
+
+def _gif(shots: Iterable[Shot]) -> bytes:
+    from histolearn_app.export.gif import animated_gif  # matplotlib is slow to import
+
+    return animated_gif(shots)
+
+
+_FILMS = (
+    ("GIF", "training.gif", "An animation that loops, for any slide or page.", _gif),
+    ("replay", "replay.html", "One HTML file with a timeline. It needs no network.", replay_html),
+)
 
 
 class Export(View):
@@ -40,6 +55,7 @@ class Export(View):
         self._take_whole = download(
             "Model of all rows", "model.histolearn", lambda: BytesIO(self._whole), visible=False
         )
+        self._recordings = [Recording(*film, lambda: self._progress) for film in _FILMS]
         self.follow(self._draw, "progress")
 
     def __panel__(self) -> pn.Column:
@@ -83,6 +99,10 @@ class Export(View):
         )
         return sheet(
             framed(self._title, grid(*files, columns=4, gap="16px")),
+            framed(
+                heading("For slides", "the run so far, from its first iteration"),
+                grid(*self._recordings, columns=2, gap="16px"),
+            ),
             framed(whole, row(self._fit, self._take_whole, self._status)),
             framed(
                 row(heading("The same run in Python", "slider changes included"), script),
@@ -93,6 +113,8 @@ class Export(View):
     def close(self) -> None:
         if self._job is not None:
             self._job.cancel()
+        for recording in self._recordings:
+            recording.close()
 
     def _model(self) -> BytesIO:
         return _model_file(self.store.frame.model, self.store.split.dataset)
