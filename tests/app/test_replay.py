@@ -26,6 +26,12 @@ def advanced(run, count):
     return run.progress()
 
 
+def oddly_named_run(method):
+    toy, store = load_dataset("toy"), Store(method=method)
+    store.use(Dataset(X=toy.X, y=np.array([f"{NAME}{y}" for y in toy.y]), name=NAME))
+    return advanced(Run(store.recipe()), 1)
+
+
 def storyboard(progress):
     return list(shots(progress, chosen_frames(progress)))
 
@@ -121,9 +127,7 @@ def test_the_gif_moves_rests_and_draws_the_run(bent, series):
 
 @pytest.mark.parametrize("method", LEARNERS)
 def test_every_learner_is_filmed_and_names_stay_text(method):
-    toy, store = load_dataset("toy"), Store(method=method)
-    store.use(Dataset(X=toy.X, y=np.array([f"{NAME}{y}" for y in toy.y]), name=NAME))
-    progress = advanced(Run(store.recipe()), 1)
+    progress = oddly_named_run(method)
     series = storyboard(progress)
     frames, _ = pictures(series)
     assert len(frames) == len(progress.frames)
@@ -145,3 +149,11 @@ def test_one_frame_of_a_large_matrix_after_a_long_history_stays_small(bent):
     assert series[0].cards["heatmap"].title[1][0].startswith("800 × 800")
     assert len(replay_html(series)) < 150_000
     assert len(gif.animated_gif(series)) < 150_000
+
+
+def test_the_gif_follows_a_matrix_that_changes_shape(bent, series):
+    step = replace(bent.frame.step, components=np.eye(bent.frame.start.shape[1])[:3])
+    frames = (replace(bent.frames[0], step=step), bent.frame)
+    reshaped, _ = pictures(storyboard(replace(bent, frames=frames)))
+    alone, _ = pictures(series[-1:])
+    np.testing.assert_array_equal(reshaped[-1], alone[0])

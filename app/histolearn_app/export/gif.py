@@ -34,7 +34,9 @@ _FIRST_MILLISECONDS, _MILLISECONDS, _REST_MILLISECONDS = 700, 130, 3500
 def animated_gif(shots: Iterable[Shot]) -> bytes:
     slide, pictures = None, []
     for shot in shots:
-        slide = slide or _Slide(shot)
+        # The title holds the shape of L, which changes while a tuned learner searches.
+        if slide is None or slide.heatmap_title != shot.cards["heatmap"].title:
+            slide = _Slide(shot)
         pictures.append(slide.picture(shot))
     durations = [_FIRST_MILLISECONDS] + [_MILLISECONDS] * (len(pictures) - 1)
     durations[-1] = _REST_MILLISECONDS
@@ -63,6 +65,7 @@ class _Slide:
     """Draws once what all shots share, and the rest of each shot over that."""
 
     def __init__(self, shot: Shot) -> None:
+        self.heatmap_title = shot.cards["heatmap"].title
         self._figure = Figure((WIDTH / DPI, HEIGHT / DPI), DPI, facecolor=PAPER)
         self._figure.set_layout_engine("none")
         self._canvas: Any = FigureCanvasAgg(self._figure)
@@ -126,7 +129,7 @@ class _Slide:
         names = [" ".join(text.split()) for text, _, _ in card.legend]
         if name == "map":
             longest = max(map(len, names))
-            names = [text if len(text) <= 12 else text[:11] + "…" for text in names]
+            names = [text if len(text) <= 12 else f"{text[:6]}…{text[-5:]}" for text in names]
             columns = 5 if longest <= 4 else 3
             place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.03), "handlelength": 1}
         else:

@@ -51,8 +51,9 @@ def paint_axes(axes: Axes, scene: dict[str, Any]) -> None:
     axes.tick_params(length=0, pad=5, labelsize=SMALL, labelcolor=MUTED)
     axes.set_xlabel(scene["x_label"], **lettering(), labelpad=2)
     axes.set_ylabel(scene["y_label"], **lettering())
-    axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+    for axis, most in ((axes.xaxis, 7), (axes.yaxis, 5)):
+        ticks = MaxNLocator(most, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+        axis.set_major_locator(ticks)
     axes.grid(axis="y", color=GRID, linewidth=1)
 
 

@@ -20,7 +20,7 @@ from histolearn_app.views.heatmap_cells import merged_order, pool
 from histolearn_app.views.losses import Losses
 from histolearn_app.views.sample_map import SampleMap
 
-MOST_SHOTS = 50
+MOST_SHOTS = 48
 _MOST_CURVE_POINTS = 300
 Spans = list[list[str]]
 
@@ -70,7 +70,9 @@ def shots(progress: Progress, frames: Sequence[Frame]) -> Iterator[Shot]:
         views["losses"] = _SteadyLosses(store, _card(Losses(store).__panel__()).scene["x"][1])
     panels = {name: view.__panel__() for name, view in views.items()}
     axes = {name: {"y": _card(panel).scene["y"]} for name, panel in panels.items()}
-    axes["errors"]["x"] = axes["objective"]["x"] = [0, max(1, last.iteration)]
+    axes["errors"]["x"] = axes["objective"]["x"] = (
+        [0, last.iteration] if last.iteration else [-0.5, 0.5]
+    )
     # The dashboard's axis lets go of a poor start, which would leave the first shots empty.
     worst = max(max(point.train_error, point.test_error) for point in progress.history)
     top = max(axes["errors"]["y"][1], 1.03 * worst)
