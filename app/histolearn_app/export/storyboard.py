@@ -73,6 +73,9 @@ def shots(progress: Progress, frames: Sequence[Frame]) -> Iterator[Shot]:
     axes["errors"]["x"] = axes["objective"]["x"] = (
         [0, last.iteration] if last.iteration else [-0.5, 0.5]
     )
+    if last.iteration < 10:  # or the ticks would fall between iterations
+        ticks = [str(iteration) for iteration in range(last.iteration + 1)]
+        axes["errors"]["x_ticks"] = axes["objective"]["x_ticks"] = ticks
     # The dashboard's axis lets go of a poor start, which would leave the first shots empty.
     worst = max(max(point.train_error, point.test_error) for point in progress.history)
     top = max(axes["errors"]["y"][1], 1.03 * worst)
