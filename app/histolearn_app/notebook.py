@@ -1,54 +1,146 @@
 """The dashboard in a notebook."""
 
-import sys
+import copy
+import warnings
+from dataclasses import replace
 from typing import Any
-from weakref import WeakMethod
 
-import numpy as np
 import panel as pn
 
-from histolearn.datasets import Dataset
-from histolearn.distances.histograms import _as_finite
+from histolearn import CollapseWarning
+from histolearn.datasets import DATASETS, Dataset, load_dataset
+from histolearn.io.assemble import assemble
+from histolearn_app.board import build_panel
 from histolearn_app.dashboard import Dashboard
-from histolearn_app.export.snippet import ARRAYS
-from histolearn_app.session import Session
+from histolearn_app.given_data import READER_OPTIONS, GivenData, take_data
+from histolearn_app.kernel import call_before_rerun
+from histolearn_app.layouts import PANELS
+from histolearn_app.settings import apply_settings
+from histolearn_app.state import CONTROLS
+from histolearn_app.training.frame import Progress
+from histolearn_app.training.outcome import learner_at, run_to_end
+from histolearn_app.training.run import NeedsCountsError
 from histolearn_app.training.split import check_trainable
+from histolearn_app.views.controls import Controls
+
+_FOR_ANY_NUMBERS = "dmkd"
+_BODY_HEIGHT, _PANEL_HEIGHT = 820, 320
+# None is as tall as the contents.
+_OTHER_HEIGHTS = {
+    **dict.fromkeys(("controls", "transport", "headline")),
+    **dict.fromkeys(("triangle", "mixer", "slow"), 480),
+    "retrieval": 240,
+}
+_IN_COLUMNS = {
+    "grid-template-columns": "repeat(auto-fill, minmax(13rem, 1fr))",
+    "gap": "12px 24px",
+}
 
 
-def open_dashboard(X: Any, y: Any) -> Dashboard:
-    dataset = None if X is None and y is None else _as_dataset(X, y)
+class Explorer(Dashboard):
+    """What `explore` returns: the dashboard, its panels one by one, and its model."""
+
+    def __init__(self, given: GivenData | None, settings: dict[str, Any]) -> None:
+        super().__init__(None if given is None else given.dataset)
+        self._given = given
+        self._alone: dict[str, pn.Column] = {}
+        self._ending: tuple[Any, Progress] | None = None
+        self._controls.styles = self._controls.styles | {"flex": "0 0 13rem", "overflow-y": "auto"}
+        self._controls.param.update(margin=(10, 4, 10, 6), max_height=_BODY_HEIGHT - 20)
+        self._store.param.watch(self._show_controls, ["hide", "controls"])
+        apply_settings(self._store, settings)
+
+    def _show_controls(self, *_: Any) -> None:
+        self._controls.visible = any(map(self._store.offers, CONTROLS))
+
+    def __panel__(self) -> pn.Column:
+        body = pn.Row(self._controls, self._main, height=_BODY_HEIGHT, sizing_mode="stretch_width")
+        return self._output(self._tabs, body)
+
+    def _output(self, *parts: Any, **options: Any) -> pn.Column:
+        # With the pacer in each output, any one starts the run and the last to go stops it.
+        return pn.Column(self._session.pacer, *parts, sizing_mode="stretch_width", **options)
+
+    def panel(self, name: str) -> pn.Column:
+        """One live panel, such as "heatmap" or "controls". All outputs show the same run."""
+        names = ["controls", *PANELS]
+        if name not in names:
+            raise ValueError(f"There is no panel {name!r}. Choose from: {', '.join(names)}.")
+        if name not in self._alone:
+            if name == "controls":
+                content: Any = Controls(self._store).__panel__()
+                content.styles = content.styles | _IN_COLUMNS
+            else:
+                content = build_panel(name, self._store).__panel__()
+            height = _OTHER_HEIGHTS.get(name, _PANEL_HEIGHT)
+            self._alone[name] = self._output(content, height=height, margin=4)
+        return self._alone[name]
+
+    @property
+    def model(self) -> Any:
+        """A fitted copy of the learner, which takes samples in the form that they were given.
+
+        If the run is paused or finished, it is the iteration on screen. If the run is under way
+        or has not been shown, it is trained to its end first.
+        """
+        progress = self._outcome()
+        frame = progress.frame
+        assert frame is not None
+        if frame.step.collapsed:
+            warnings.warn("L has collapsed: try a higher mu.", CollapseWarning, stacklevel=2)
+        dataset = frame.split.dataset
+        dataset = replace(dataset, feature_step=copy.deepcopy(dataset.feature_step))
+        model = assemble(learner_at(frame, progress), dataset)
+        if self._given is not None and progress.recipe.source is self._given.dataset:
+            return self._given.adapt(model)
+        return model
+
+    def _outcome(self) -> Progress:
+        store = self._store
+        shown, recipe = store.progress, store.recipe()
+        if shown is None or shown.frame is None or shown.recipe != recipe:
+            shown = None
+        elif not store.running:
+            return shown
+        course = recipe, shown.stretches() if shown else ()
+        if self._ending is None or self._ending[0] != course:
+            try:
+                self._ending = course, run_to_end(recipe, shown)
+            except NeedsCountsError:
+                store.method = _FOR_ANY_NUMBERS  # as the session does on screen
+                return self._outcome()
+        return self._ending[1]
+
+
+def open_explorer(X: Any, y: Any, options: dict[str, Any]) -> Explorer:
+    """Check everything now: an error belongs under the cell, not in a thread."""
+    choices = {name: value for name, value in options.items() if name in READER_OPTIONS}
+    settings = {name: value for name, value in options.items() if name not in READER_OPTIONS}
+    if X is not None and "dataset" in settings:
+        raise ValueError("dataset chooses a built-in set. Give either it or X.")
+    if _is_built_in(X) and y is None:
+        X, settings["dataset"] = None, X.name
+    given = take_data(X, y, choices)
+    negative = given is not None and given.dataset.X.min() < 0 and "lesson" not in settings
+    if given is not None:
+        check_trainable(given.dataset)
+    if negative:
+        settings.setdefault("method", _FOR_ANY_NUMBERS)
     if pn.state.curdoc is None:
         pn.extension(inline=True)  # inline, so that a notebook needs no network
-    dashboard = Dashboard(dataset)
-    _stop_with_cell(dashboard._session)
-    return dashboard
+    explorer = Explorer(given, settings)
+    if negative and (learner := explorer._store.learner).distance == "chi2":
+        raise ValueError(
+            f"{learner.label} needs counts, and X has negative values. "
+            f'Try method="{_FOR_ANY_NUMBERS}".'
+        )
+    if given is not None and given.dataset.notes:
+        print(*given.dataset.notes, sep="\n")
+    # Jupyter does not always tell Panel that an output is gone.
+    call_before_rerun(explorer._session.stop)
+    return explorer
 
 
-def _stop_with_cell(session: Session) -> None:
-    """Stop training when the running cell is run again: Jupyter does not always say so to Panel."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if not hasattr(shell, "get_parent") or shell is None:
-        return
-    cell, stop = shell.get_parent().get("metadata", {}).get("cellId"), WeakMethod(session.stop)
-
-    def before_cell(info: Any) -> None:
-        if info.cell_id == cell:
-            shell.events.unregister("pre_run_cell", before_cell)
-            if (method := stop()) is not None:
-                method()
-
-    if cell is not None:
-        shell.events.register("pre_run_cell", before_cell)
-
-
-def _as_dataset(X: Any, y: Any) -> Dataset:
-    """Check now: an error belongs under the cell, not in a thread."""
-    if X is None or y is None:
-        raise ValueError("Give both X and y, as in explore(X, y), or neither.")
-    rows, labels = _as_finite(X).copy(), np.asarray(y).ravel()
-    if rows.shape[0] != len(labels):
-        raise ValueError(f"X has {rows.shape[0]} rows, but y has {len(labels)} labels.")
-    names = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
-    dataset = Dataset(X=rows, y=labels.copy(), name=ARRAYS, feature_names=names)
-    check_trainable(dataset)
-    return dataset
+def _is_built_in(X: Any) -> bool:
+    entry = DATASETS.get(X.name) if isinstance(X, Dataset) else None
+    return entry is not None and entry.built_in and X is load_dataset(X.name)

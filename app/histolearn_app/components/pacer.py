@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import panel as pn
@@ -17,6 +17,7 @@ class Pacer(JSComponent):
     """An invisible component through which the browser acknowledges each painted frame."""
 
     sent = param.Integer(0)
+    pulse = param.Integer(0)
 
     _esm = "pacer.js"
 
@@ -43,6 +44,9 @@ class Pacer(JSComponent):
     def _handle_msg(self, data: Any) -> None:
         doc = pn.state.curdoc
         if self._schedule is not None:
+            if data == self._painted and doc is not None and doc.session_context:
+                # Panel can leave a message in its queue until the next one, so send one.
+                self.pulse += 1
             self._painted = max(self._painted, int(data))
             self._draw_if_room()
         elif doc is not None and doc.session_context:
@@ -60,9 +64,10 @@ class Pacer(JSComponent):
         self._requested = False
         if not self._models or not self._has_room():
             return
-        ref = next(reversed(self._models))
-        _, _, doc, comm = pn.state._views[ref]
-        with pn.io.hold(doc, comm=comm):
+        with ExitStack() as holds:
+            # In a notebook, each output of the run has a document and a comm of its own.
+            for _, _, doc, comm in filter(None, map(pn.state._views.get, list(self._models))):
+                holds.enter_context(pn.io.hold(doc, comm=comm))
             if self._draw():
                 self.sent += 1
 

@@ -1,0 +1,115 @@
+"""Whatever is passed to `explore`, as a data set; and a model that takes it in the same form."""
+
+import inspect
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from histolearn.datasets import Dataset
+from histolearn.distances.histograms import _as_finite
+from histolearn.io import read_dataset
+from histolearn.io.decisions import Decisions
+from histolearn.io.formats import FORMATS
+from histolearn.io.table import read_table
+from histolearn_app.export.snippet import ARRAYS
+
+READER_OPTIONS = {name for entry in FORMATS for name in inspect.signature(entry.read).parameters}
+_TABLE_OPTIONS = ("label", "columns", "text", "decimal")
+
+
+@dataclass(frozen=True)
+class GivenData:
+    dataset: Dataset
+    header: tuple[Any, ...] | None = None  # of a DataFrame that holds nothing but bins
+    picked: Any = None  # of any other DataFrame: the bins' columns, or the one of text
+
+    def adapt(self, model: Any) -> Any:
+        """Make a model of the data set's rows take the DataFrame that they came from."""
+        steps = model.steps if isinstance(model, Pipeline) else [("learner", model)]
+        if self.picked is not None:
+            picker = FunctionTransformer(_pick, kw_args={"columns": self.picked})
+            return Pipeline([("columns", picker), *steps])
+        if self.header is not None and all(isinstance(name, str) for name in self.header):
+            first = steps[0][1]
+            first.feature_names_in_ = np.array(self.header, dtype=object)
+            first.n_features_in_ = len(self.header)
+        return model
+
+
+def _pick(X: Any, columns: Any) -> Any:
+    if not isinstance(X, pd.DataFrame):
+        return X
+    several = isinstance(columns, list)
+    if missing := [name for name in (columns if several else [columns]) if name not in X]:
+        raise ValueError(f"X lacks the column {missing[0]!r}, on which the model was trained.")
+    return X[columns].to_numpy() if several else X[columns].fillna("").astype(str).tolist()
+
+
+def take_data(X: Any, y: Any, choices: dict[str, Any]) -> GivenData | None:
+    """None stands for the built-in data."""
+    is_path, is_frame = isinstance(X, str | os.PathLike), isinstance(X, pd.DataFrame)
+    if is_frame and _is_column(y, X):
+        y = y.name  # left among the bins, it would give the answer away
+    if is_path and np.ndim(y) > 0:
+        raise ValueError("With a file, y is the name of the column that holds the classes.")
+    if is_path or (is_frame and np.ndim(y) == 0):
+        if y is not None and choices.setdefault("label", y) != y:
+            raise ValueError("y and label name different columns. Give one of them.")
+        return GivenData(read_dataset(X, **choices)) if is_path else _from_table(X, choices)
+    if choices:
+        raise ValueError(
+            f"{next(iter(choices))} applies to a file, or to a DataFrame that holds its labels."
+        )
+    if isinstance(X, Dataset):
+        if y is not None:
+            raise ValueError("A Dataset has its own labels. Leave y out.")
+        _checked(X.X, X.y)
+        return GivenData(replace(X, name=X.name or ARRAYS, y=np.asarray(X.y), X=_as_finite(X.X)))
+    if X is None and y is None:
+        return None
+    if X is None or np.ndim(y) == 0:
+        raise ValueError("Give both X and y, as in explore(X, y), with a label in y for each row.")
+    rows, labels = _checked(X, y)
+    header = tuple(X.columns) if hasattr(X, "columns") else None
+    names = None if header is None else tuple(map(str, header))
+    dataset = Dataset(X=rows.copy(), y=labels.copy(), name=ARRAYS, feature_names=names)
+    return GivenData(dataset, header)
+
+
+def _is_column(y: Any, table: pd.DataFrame) -> bool:
+    return isinstance(y, pd.Series) and y.name in table and y.equals(table[y.name])
+
+
+def _checked(X: Any, y: Any) -> tuple[Any, np.ndarray]:
+    rows, labels = _as_finite(X), np.asarray(y).ravel()
+    if rows.shape[0] != len(labels):
+        raise ValueError(f"X has {rows.shape[0]} rows, but y has {len(labels)} labels.")
+    if (missing := pd.isna(labels)).any():
+        raise ValueError(f"Row {missing.argmax()} has no label in y. Add one or remove the row.")
+    return rows, labels
+
+
+def _from_table(table: pd.DataFrame, choices: dict[str, Any]) -> GivenData:
+    if unknown := [name for name in choices if name not in _TABLE_OPTIONS]:
+        raise ValueError(
+            f"{unknown[0]} does not apply to a DataFrame, which takes {', '.join(_TABLE_OPTIONS)}."
+        )
+    columns = {str(name): name for name in table.columns}
+    if len(columns) < table.shape[1]:
+        raise ValueError("Two columns of the DataFrame have the same name. Rename one.")
+    if choices.get("label") in table:
+        choices["label"] = str(choices["label"])  # a name comes before a position
+    named = table.set_axis(list(columns), axis=1).reset_index(drop=True)
+    log = Decisions(Path("The DataFrame"))
+    dataset = read_table(named, log, lambda row: f"row {table.index[row]}", **choices)
+    if dataset.feature_step is None:
+        picked: Any = [columns[name] for name in dataset.feature_names or ()]
+    else:
+        picked = columns[dataset.guesses["text"].value]
+    return GivenData(replace(dataset, name=ARRAYS), picked=picked)

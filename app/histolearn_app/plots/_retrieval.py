@@ -1,0 +1,174 @@
+"""A query's nearest neighbours, under the plain and the learned distance."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from histolearn.distances.histograms import _as_dense, as_histograms
+from histolearn.distances.neighbors import nearest
+from histolearn.io.assemble import RowScaler
+from histolearn_app import style
+from histolearn_app.plots._base import hv, learner_rows, styled, take_apart
+
+# A tile is 1 wide and 1 high, with its caption beneath.
+_ACROSS, _DOWN, _FIRST_COLUMN = 1.15, 1.85, 1.6
+_TILE_PIXELS, _MOST_BARS, _MOST_LETTERS = 96, 32, 11
+_PIXELS_A_UNIT = 68
+_PLACE = ["across", "down"]
+
+
+def retrieval(
+    model: Any,
+    X: Any,
+    y: Any,
+    query: int | None = None,
+    *,
+    pictures: Sequence[np.ndarray] | None = None,
+    n_neighbors: int = 8,
+) -> hv.Overlay:
+    """One row's nearest other rows, under the plain distance and under the learned one.
+
+    The plain distance is χ² if the learner sees histograms, and otherwise Euclidean.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted learner, or a Pipeline, MetricKNN or search that ends in one.
+    X, y : array-like
+        The samples to search and their classes.
+    query : int, optional
+        The position of a row in X. By default, the row that the plain distance serves worst.
+    pictures : sequence of ndarray, optional
+        A grey or RGB image for each row. Without them, rows are drawn as bars.
+    n_neighbors : int
+
+    Examples
+    --------
+    >>> from histolearn import CDML
+    >>> X, y = [[8, 1, 1], [7, 2, 1], [1, 1, 8], [1, 2, 7]], ["oak", "oak", "ash", "ash"]
+    >>> retrieval(CDML().fit(X, y), X, y, 0, n_neighbors=1).Rectangles.Tiles["row"].tolist()
+    [0, 1, 1]
+    """
+    before, learner = take_apart(model)
+    given = learner_rows(before, X)
+    learned, labels = np.asarray(learner.transform(given)), np.asarray(y).ravel()
+    _check(len(learned), labels, query, pictures)
+    counts = learner.distance == "chi2" or any(isinstance(step, RowScaler) for step in before)
+    rows, plain = (as_histograms(given), "chi2") if counts else (_as_dense(given), "euclidean")
+    if query is None:
+        found = nearest(None, rows, n_neighbors, plain)[0]
+        query = int((labels[found] == labels[:, None]).sum(axis=1).argmin())
+
+    tiles = [(0.0, -_DOWN / 2, query, "query")]
+    headings = [(0.0, 1.15 - _DOWN / 2, f"row {query}")]
+    searches = (
+        ("plain χ²" if counts else "Euclidean", rows, plain),
+        (f"learned by {learner.label}", learned, learner.distance),
+    )
+    for line, (title, space, metric) in enumerate(searches):
+        others = np.delete(np.arange(len(space)), query)
+        found = others[nearest(space[[query]], space[others], n_neighbors, metric)[0][0]]
+        right, bottom = labels[found] == labels[query], -line * _DOWN
+        headings.append(
+            (_FIRST_COLUMN, bottom + 1.15, f"{title}: {right.sum()} of {len(found)} right")
+        )
+        for place, (row, is_right) in enumerate(zip(found, right, strict=True)):
+            verdict = "right" if is_right else "wrong"
+            tiles.append((_FIRST_COLUMN + place * _ACROSS, bottom, int(row), verdict))
+
+    contents = [_bars(tiles, rows)] if pictures is None else _pictures(tiles, pictures)
+    width = _FIRST_COLUMN + max(len(found), 4) * _ACROSS + 0.1
+    height = _DOWN + 1.9
+    return styled(
+        hv.Overlay([*contents, *_frames(tiles, labels), _text(headings, "left", "10pt")]),
+        xlim=(-0.1, width - 0.1),
+        ylim=(1.4 - height, 1.4),
+        xaxis=None,
+        yaxis=None,
+        show_frame=False,
+        show_legend=False,
+        responsive=False,
+        title="",
+        toolbar=None,
+        width=round(_PIXELS_A_UNIT * width),
+        height=round(_PIXELS_A_UNIT * height),
+        border=0,
+    )
+
+
+def _check(n: int, labels: np.ndarray, query: Any, pictures: Any) -> None:
+    if n < 2:
+        raise ValueError("X needs at least two rows: a query and one to find.")
+    for name, given in ("labels in y", labels), ("pictures", pictures):
+        if given is not None and len(given) != n:
+            raise ValueError(f"X has {n} rows, but there are {len(given)} {name}.")
+    if query is not None and not (isinstance(query, Integral) and 0 <= int(query) < n):
+        raise ValueError(f"query must be a row's position, from 0 to {n - 1}, not {query!r:.60}.")
+
+
+def _text(entries: list[Any], align: str, size: str) -> hv.Labels:
+    return hv.Labels(entries, _PLACE, "text").opts(
+        text_align=align, text_font_size=size, text_color="black", backend="bokeh"
+    )
+
+
+def _frames(tiles: list[Any], labels: np.ndarray) -> tuple[hv.Rectangles, hv.Labels]:
+    looks = {"query": (style.GREY, ""), "right": (style.GREEN, "✓ "), "wrong": (style.RED, "✗ ")}
+    boxes, captions = [], []
+    for x, y, row, verdict in tiles:
+        (color, mark), name = looks[verdict], str(labels[row])
+        boxes.append((x, y, x + 1, y + 1, row, name, color))
+        short = name if len(name) <= _MOST_LETTERS else name[: _MOST_LETTERS - 1] + "…"
+        captions.append((x + 0.5, y - 0.19, mark + short))
+    frames = hv.Rectangles(boxes, [*_PLACE, "x1", "y1"], ["row", "class", "edge"], label="Tiles")
+    look = {"fill_alpha": 0, "line_color": "edge", "line_width": 2.5}
+    frames.opts(**look, hover_tooltips=["row", "class"], backend="bokeh")
+    return frames, _text(captions, "center", "8pt")
+
+
+def _bars(tiles: list[Any], rows: np.ndarray) -> hv.Rectangles:
+    """Neighbouring bins are summed where there are too many to draw. All share one scale."""
+    shown = rows[[row for _, _, row, _ in tiles]]
+    groups = np.array_split(shown, min(shown.shape[1], _MOST_BARS), axis=1)
+    sums = np.column_stack([group.sum(axis=1) for group in groups])
+    low, width = min(0.0, sums.min()), 0.88 / len(groups)
+    scale = 0.88 / (max(0.0, sums.max()) - low or 1)
+    bars = []
+    for (x, y, _, _), values in zip(tiles, sums, strict=True):
+        floor = y + 0.06 - low * scale
+        for place, value in enumerate(values):
+            left = x + 0.06 + place * width
+            bars.append((left, floor, left + 0.85 * width, floor + value * scale))
+    return hv.Rectangles(bars, [*_PLACE, "x1", "y1"]).opts(
+        color=style.BLUE, line_color=None, backend="bokeh"
+    )
+
+
+def _pictures(tiles: list[Any], pictures: Sequence[np.ndarray]) -> list[hv.RGB]:
+    return [
+        hv.RGB(_square(pictures[row]), _PLACE, bounds=(x, y, x + 1, y + 1))
+        for x, y, row, _ in tiles
+    ]
+
+
+def _square(picture: Any) -> np.ndarray:
+    pixels = np.asarray(picture)
+    if (
+        pixels.dtype.kind not in "biuf"
+        or pixels.ndim < 2
+        or pixels.shape[2:] not in ((), (3,), (4,))
+    ):
+        raise ValueError(
+            "A picture is an array of shape (height, width) or (height, width, 3), "
+            f"not {pixels.shape}."
+        )
+    if pixels.dtype != np.uint8:
+        levels = pixels.astype(float) - min(0, pixels.min())
+        pixels = (255 * levels / (levels.max() or 1)).astype(np.uint8)
+    image = Image.fromarray(pixels).convert("RGB")
+    tiny = max(image.size) <= _TILE_PIXELS // 2
+    method = Image.Resampling.NEAREST if tiny else Image.Resampling.LANCZOS
+    return np.asarray(ImageOps.pad(image, (_TILE_PIXELS, _TILE_PIXELS), method, "white"))

@@ -1,0 +1,32 @@
+"""The learner that a run gives, whether or not a browser has shown it."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from histolearn_app.training.frame import Frame, Progress
+from histolearn_app.training.recipe import Recipe
+from histolearn_app.training.run import Run
+
+
+def run_to_end(recipe: Recipe, so_far: Progress | None) -> Progress:
+    """Where the run that has come `so_far` will end, its bends included. It uses no thread."""
+    run = Run(replace(recipe, before=so_far.stretches()) if so_far else recipe)
+    while not run.finished:
+        run.advance()
+    run.shrink()
+    return run.progress()
+
+
+def learner_at(frame: Frame, progress: Progress) -> Any:
+    """A copy that shares nothing with the run, and whose history goes back past any bend."""
+    learner = copy.deepcopy(frame.model)
+    if len(progress.legs) > 1 or progress.recipe.start is None:
+        points = progress.history[: frame.iteration + 1]
+        learner.history_ = np.array([point.objective for point in points])
+        learner.n_iter_ = frame.iteration
+    if "warm_start" in learner.get_params():
+        learner.set_params(warm_start=False)
+    return learner
