@@ -121,8 +121,8 @@ const PAINTERS = {
     left.forEach((x, i) => ctx.rect(sx(x), sy(low[i]), sx(right[i]) - sx(x), sy(high[i]) - sy(low[i])))
     Object.assign(ctx, { fillStyle: color }).fill()
   },
-  points(ctx, { sx, sy, em, ratio }, { x, y, groups, looks }) {
-    const size = Math.round(0.7 * em * ratio)
+  points(ctx, { sx, sy, em, ratio }, { x, y, groups, looks, size: ems = 0.7 }) {
+    const size = Math.round(ems * em * ratio)
     const sprites = looks.map(([color, shape]) => marker(color, shape, size))
     const snap = (pixel) => Math.round(pixel * ratio - size / 2)
     ctx.resetTransform()
@@ -135,6 +135,28 @@ const PAINTERS = {
     stroke(ctx, { color: paper, width: 5 })
     stroke(ctx, { color: ink, width: 2 })
     label(ctx, frame, text, sx(x), sy(y) + (sy(y) < 3 * em ? 1.4 : -1.4) * em, "center")
+  },
+  area(ctx, { sx, sy }, { x, y, color }) {
+    x.forEach((at, i) => ctx.lineTo(sx(at), sy(y[i])))
+    Object.assign(ctx, { fillStyle: color }).fill()
+  },
+  arrow(ctx, { sx, sy, em, ink }, { x, y }) {
+    const [from, to] = [0, 1].map((i) => [sx(x[i]), sy(y[i])])
+    if (Math.hypot(to[0] - from[0], to[1] - from[1]) < 2) return
+    const angle = Math.atan2(from[1] - to[1], from[0] - to[0])
+    const barb = (turn) => [Math.cos, Math.sin].map((f, i) => to[i] + 0.5 * em * f(angle + turn))
+    for (const end of [from, barb(0.5), barb(-0.5)]) {
+      ctx.moveTo(...end)
+      ctx.lineTo(...to)
+    }
+    stroke(ctx, { color: ink, width: 2 })
+  },
+  note(ctx, frame, { x, y, text, align, shift, size, bold }) {
+    const { sx, sy, em, font } = frame
+    ctx.save()
+    Object.assign(ctx, { font: `${bold ? "bold " : ""}${size * em}px ${font}`, lineJoin: "round" })
+    label(ctx, frame, text, sx(x) + shift[0] * em, sy(y) - shift[1] * em, align)
+    ctx.restore()
   },
   image(ctx, { sx, sy }, layer) {
     const [x, y] = [layer.x.map(sx), layer.y.map(sy)]
@@ -187,6 +209,10 @@ function paintScene(canvas, scene, look) {
   let left = "y_label" in scene ? 3.9 * em : 0.5 * em
   let right = width - (heatmap ? 3.4 + 0.45 * brief(heatmap.values[0] || heatmap.values[1]).length : 1.3) * em
   let [top, bottom] = [0.7 * em, height - ("x_label" in scene ? 2.8 : 0.5) * em]
+  if (scene.pad) {
+    const [across, up] = scene.pad.map((ems) => ems * em)
+    ;[left, right, top, bottom] = [left + across, right - across, top + up, bottom - up]
+  }
   if (scene.equal) {
     const aspect = Math.abs((scene.x[1] - scene.x[0]) / (scene.y[1] - scene.y[0]))
     const dx = Math.max(0, right - left - (bottom - top) * aspect) / 2

@@ -18,7 +18,8 @@ def _pack(values: ArrayLike, dtype: str = "<f4") -> dict[str, str]:
 
 def scene(x: Limits, y: Limits, layers: Sequence[Layer], **options: Any) -> str:
     """Options: `x_label` and `y_label`, each of which shows its axis; `whole` for integer ticks;
-    `x_ticks`, texts for x = 0, 1, …; `equal` for square units; `bounds` to allow zooming.
+    `x_ticks`, texts for x = 0, 1, …; `equal` for square units; `bounds` to allow zooming;
+    `pad`, the room for notes at the sides and above and below, in em.
     """
     limits = {"x": [float(end) for end in x], "y": [float(end) for end in y]}
     return json.dumps({**limits, "layers": layers, **options})
@@ -45,14 +46,37 @@ def boxes(left: ArrayLike, right: ArrayLike, low: ArrayLike, high: ArrayLike, co
     return {"kind": "boxes", "color": color, **named}
 
 
-def points(xy: np.ndarray, groups: ArrayLike, looks: Sequence[Sequence[str]]) -> Layer:
+def points(
+    xy: np.ndarray, groups: ArrayLike, looks: Sequence[Sequence[str]], size: float = 0.7
+) -> Layer:
     """Markers. A group's look is its colour, its shape and its name."""
     packed = {"x": _pack(xy[:, 0]), "y": _pack(xy[:, 1]), "groups": _pack(groups, "<u2")}
-    return {"kind": "points", "looks": looks, **packed}
+    return {"kind": "points", "looks": looks, "size": size, **packed}
 
 
 def ring(place: np.ndarray, text: str = "") -> Layer:
     return {"kind": "ring", "x": float(place[0]), "y": float(place[1]), "text": text}
+
+
+def area(outline: np.ndarray, color: str) -> Layer:
+    return {"kind": "area", "x": _pack(outline[:, 0]), "y": _pack(outline[:, 1]), "color": color}
+
+
+def arrow(start: np.ndarray, end: np.ndarray) -> Layer:
+    return {"kind": "arrow", "x": _pack([start[0], end[0]]), "y": _pack([start[1], end[1]])}
+
+
+def note(
+    place: Sequence[float] | np.ndarray,
+    text: str,
+    align: str = "center",
+    shift: tuple[float, float] = (0, 0),
+    size: float = 1,
+    bold: bool = False,
+) -> Layer:
+    """Text at a place. Its `shift`, rightwards and upwards, and its `size` are in em."""
+    look = {"align": align, "shift": shift, "size": size, "bold": bold}
+    return {"kind": "note", "x": float(place[0]), "y": float(place[1]), "text": text, **look}
 
 
 def image(

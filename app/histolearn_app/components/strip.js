@@ -2,12 +2,24 @@ function make(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text })
 }
 
-function tile([picture, label, verdict]) {
+function tile([picture, label, verdict, number], pick) {
   const figure = make("figure", verdict)
   const image = Object.assign(make("img", ""), { src: picture, alt: `${label} ${verdict}` })
   figure.title = label
   figure.append(image, make("figcaption", "", label))
   if (verdict) figure.append(make("i", "", verdict == "right" ? "✓" : "✗"))
+  if (number === undefined) return figure
+  Object.assign(figure, { number, tabIndex: 0, title: `${label}: why is it close?` })
+  figure.setAttribute("role", "button")
+  figure.setAttribute("aria-label", `${label}, ${verdict}: why is row ${number} close?`)
+  // While training runs, a tile may move between press and release, and then gets no click.
+  figure.onpointerdown = (event) => { if (event.pointerType == "mouse" && !event.button) pick(number) }
+  figure.onclick = () => pick(number)
+  figure.onkeydown = (event) => {
+    if (event.key != "Enter" && event.key != " ") return
+    event.preventDefault()
+    pick(number)
+  }
   return figure
 }
 
@@ -16,8 +28,15 @@ export function render({ model, el }) {
   // Tiles are reused, since a new image would blink while it is decoded.
   let shown = new Map()
   const showQuery = () => query.replaceChildren(...(model.query.length ? [tile(model.query)] : []))
+  const pick = (number) => model.send_msg(number)
+  const mark = () => {
+    const { chosen } = model
+    for (const figure of shown.values()) {
+      if (figure.number !== undefined) figure.setAttribute("aria-pressed", figure.number == chosen)
+    }
+  }
   const showRows = () => {
-    const before = shown
+    const [before, focused] = [shown, el.getRootNode().activeElement]
     shown = new Map()
     rows.replaceChildren(...model.rows.map(([title, score, tiles]) => {
       const [row, head] = [make("div", "row"), make("div", "head")]
@@ -25,15 +44,18 @@ export function render({ model, el }) {
       row.append(head, ...tiles.map((entry) => {
         let key = title + entry.join()
         while (shown.has(key)) key += "+"
-        shown.set(key, before.get(key) ?? tile(entry))
+        shown.set(key, before.get(key) ?? tile(entry, pick))
         return shown.get(key)
       }))
       return row
     }))
+    if (focused?.isConnected) focused.focus({ preventScroll: true })
+    mark()
   }
   el.append(query, rows)
   model.on("query", showQuery)
   model.on("rows", showRows)
+  model.on("chosen", mark)
   showQuery()
   showRows()
 }

@@ -18,7 +18,7 @@ from histolearn_app.training.split import Split
 from histolearn_app.views.base import PLAIN_NAMES, View, card
 
 
-def _picture(split: Split, sample: int) -> str:
+def sample_picture(split: Split, sample: int) -> str:
     if split.dataset.pictures is None:
         return bars_url(split.X[sample])
     return picture_url(split.dataset.pictures[int(split.rows[sample])])
@@ -28,12 +28,15 @@ class Retrieval(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._title = Text()
-        self._strip = Strip(sizing_mode="stretch_both", margin=(4, 0, 2, 0))
+        self._strip = Strip(
+            partial(setattr, store, "neighbor"), sizing_mode="stretch_both", margin=(4, 0, 2, 0)
+        )
         self.follow(self._load, "split")
         self._dropper = Dropper(
             self._take_query, self._complain, prompt="Drop a query", compact=True, sizing_mode=None
         )
         self.follow(self._draw, "frame", "query", "outside_query")
+        self.follow(self._mark, "neighbor", "split")
 
     def __panel__(self) -> pn.Column:
         tools = (
@@ -59,8 +62,11 @@ class Retrieval(View):
     def _complain(self, text: str) -> None:
         self.store.notice = text
 
+    def _mark(self) -> None:
+        self._strip.chosen = -1 if self.store.neighbor is None else self.store.neighbor
+
     def _load(self) -> None:
-        self._picture = lru_cache(maxsize=256)(partial(_picture, self.store.split))
+        self._picture = lru_cache(maxsize=256)(partial(sample_picture, self.store.split))
 
     def _draw_outside(self, query: OutsideQuery) -> None:
         split, model = query.split, self.store.frame.model
@@ -87,7 +93,7 @@ class Retrieval(View):
         part = "held-out" if query >= split.n_train else "training"
         self._title.spans = [
             span("Retrieval", "title"),
-            span(f"nearest to row {split.rows[query]} ({part})", "aside"),
+            span(f"nearest to row {split.rows[query]} ({part}); click one to see why", "aside"),
         ]
         frame, plain = self.store.frame, split.neighbors(query, split.baselines[split.plain])
         self._strip.param.update(
@@ -102,7 +108,12 @@ class Retrieval(View):
         split = self.store.split
         right = split.codes[found] == split.codes[query]
         tiles = [
-            [self._picture(int(sample)), split.label(sample), "right" if is_right else "wrong"]
+            [
+                self._picture(int(sample)),
+                split.label(sample),
+                "right" if is_right else "wrong",
+                int(split.rows[sample]),
+            ]
             for sample, is_right in zip(found, right, strict=True)
         ]
         return [title, f"{right.sum()} of {len(found)} right", tiles]

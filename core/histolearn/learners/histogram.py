@@ -26,6 +26,7 @@ def _as_steps(points: Iterator[tuple[Point, bool]], watch: CollapseWatch) -> Ite
             _read_only(point.cost.margins),
             watch.has_collapsed(point, converged),
             point.cost.neighbors,
+            point.next_rate,
         )
 
 

@@ -44,6 +44,7 @@ class Point:
     Z: np.ndarray
     cost: Cost
     penalty: float
+    next_rate: float | None = None  # set by solvers that search for a rate
 
     @property
     def value(self) -> float:

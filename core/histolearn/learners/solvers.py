@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -58,12 +59,15 @@ class Softmax:
 
     @staticmethod
     def move(W: np.ndarray, direction: np.ndarray, rate: float, n_jobs: int | None) -> np.ndarray:
-        logits = np.log(np.maximum(W, float(np.exp(_LOWEST_LOGIT))))
-        return _softmax(logits - rate * direction)
+        return _softmax(logits(W) - rate * direction)
 
 
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    powers = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), _LOWEST_LOGIT))
+def logits(W: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(W, float(np.exp(_LOWEST_LOGIT))))
+
+
+def _softmax(A: np.ndarray) -> np.ndarray:
+    powers = np.exp(np.maximum(A - A.max(axis=1, keepdims=True), _LOWEST_LOGIT))
     return powers / powers.sum(axis=1, keepdims=True)
 
 
@@ -89,25 +93,42 @@ def descend(
             yield point, 0 < t == max_iter
         return
     point = objective.at(W)
-    yield point, False
+    yield replace(point, next_rate=0.0), False
     history = deque([point.value], maxlen=_PATIENCE + 1)
-    direction, peak, rate = None, 0.0, 0.0
-    for _ in range(max_iter):
+    direction, rate = None, 0.0
+    for t in range(1, max_iter + 1):
         if direction is None:
             direction = solver.direction(point.W, objective.gradient(point))
-            peak = max(float(direction.max()), -float(direction.min()), 1e-30)
-        rate = min(rate or solver.first_move / peak, solver.longest_move / peak)
-        for _ in range(_TRIES):
-            trial = objective.at(solver.move(point.W, direction, rate, n_jobs))
-            if trial.value < point.value:
-                point, direction, rate = trial, None, rate * _GROWTH
-                break
+        found, rate = search(objective, solver, point, direction, rate, n_jobs)
+        if found is point:
             rate /= 2
+        else:
+            point, direction, rate = found, None, rate * _GROWTH
         history.append(point.value)
         converged = len(history) > _PATIENCE and history[0] - point.value < tol * history[0]
-        yield point, converged
+        # Only a warm start can follow the last iteration, and it chooses its rate anew.
+        yield replace(point, next_rate=0.0 if converged or t == max_iter else rate), converged
         if converged:
             return
+
+
+def search(
+    objective: Objective,
+    solver: Solver,
+    point: Point,
+    direction: np.ndarray,
+    rate: float,
+    n_jobs: int | None,
+) -> tuple[Point, float]:
+    """Halve the rate until a step descends. Return its end, or else `point`, and the last rate."""
+    peak = max(float(direction.max()), -float(direction.min()), 1e-30)
+    first = min(rate or solver.first_move / peak, solver.longest_move / peak)
+    for halvings in range(_TRIES):
+        rate = first / 2**halvings
+        trial = objective.at(solver.move(point.W, direction, rate, n_jobs))
+        if trial.value < point.value:
+            return trial, rate
+    return point, rate
 
 
 def adam(

@@ -1,0 +1,64 @@
+"""The query's nearest hits and misses under the metric of the frame, and their margins."""
+
+import numpy as np
+import panel as pn
+
+from histolearn.evaluation.explain import Neighborhood, hits_and_misses
+from histolearn.evaluation.monitor import VOTERS
+from histolearn_app.components.diagram import Diagram
+from histolearn_app.components.plot import Plot
+from histolearn_app.components.text import Text, span
+from histolearn_app.components.widgets import button
+from histolearn_app.state import Store
+from histolearn_app.teaching.neighborhood import (
+    count_of_negative,
+    distance_axis,
+    gallery,
+    pair_table,
+)
+from histolearn_app.teaching.parts import DISTANCE_NAMES, SampleView, panes
+from histolearn_app.training.frame import Frame
+from histolearn_app.views.base import card
+
+
+def neighborhood_in(frame: Frame, sample: int) -> Neighborhood:
+    """With the frame's own k, or with as many as vote if its learner has none."""
+    split, model = frame.split, frame.model
+    k = getattr(model, "n_neighbors_", getattr(model, "n_neighbors", None))
+    k = k if isinstance(k, int) else VOTERS
+    rows = split.transform(model)
+    return hits_and_misses(rows, split.codes, split.n_train, sample, k, model.distance)
+
+
+class HitsAndMisses(SampleView):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._title, self._gallery, self._table = Text(), Diagram(), Diagram()
+        self._axis = Plot("Distances to hits and misses")
+        self.follow(self._draw, "frame", "query")
+
+    def __panel__(self) -> pn.Column:
+        left = panes(self._gallery, self._axis, template="1fr max(5.2rem, 30%) / 100%", gap="0")
+        body = panes(left, self._table, template="100% / 1fr minmax(14.5rem, 30%)")
+        body.margin = (4, 0, 0, 0)
+        return card("hits", self._title, body, tools=(button("Another", self._next, "link"),))
+
+    def _next(self) -> None:
+        if (split := self.store.split) is not None:
+            hard = split.hard_queries()
+            following = np.searchsorted(hard, self.store.query_sample(), side="right")
+            self.store.query = int(split.rows[hard[following % len(hard)]])
+
+    def _draw(self) -> None:
+        frame, sample = self.store.frame, self.store.query_sample()
+        split, found = frame.split, neighborhood_in(frame, sample)
+        part = "held out, so among training rows" if sample >= split.n_train else "training"
+        self._title.spans = [
+            span("Hits and misses", "title"),
+            span(f"of row {split.rows[sample]} ({part})", "aside"),
+            span(count_of_negative(found.margins), "strong"),
+        ]
+        self._gallery.show(*gallery(self, sample, found))
+        name = DISTANCE_NAMES[frame.model.distance]
+        self._axis.scene = distance_axis(found, f"learned {name}; ρ = to a miss − to a hit")
+        self._table.show(pair_table("Margins ρ", found.margins))

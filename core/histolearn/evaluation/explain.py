@@ -1,0 +1,72 @@
+"""What lies behind one sample's margins, and behind one distance."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from histolearn.distances import pairwise
+from histolearn.distances.histograms import as_histograms
+from histolearn.learners import CDMLCV
+
+
+class Neighborhood(NamedTuple):
+    """A sample's nearest rows of its own class and of the others, nearest first."""
+
+    hits: np.ndarray
+    misses: np.ndarray
+    to_hits: np.ndarray
+    to_misses: np.ndarray
+
+    @property
+    def margins(self) -> np.ndarray:
+        """ρ = distance to a miss − distance to a hit, with a row for each hit."""
+        return self.to_misses[None] - self.to_hits[:, None]
+
+
+def distances_from(rows: np.ndarray, sample: int, metric: str) -> np.ndarray:
+    """Return a sample's distance to each row. That to itself is infinite, so it ranks last."""
+    rows = np.asarray(rows, float)
+    distances = pairwise(rows[[sample]], rows, metric, n_jobs=1)[0]
+    distances[sample] = np.inf
+    return distances
+
+
+def hits_and_misses(
+    rows: np.ndarray, codes: np.ndarray, n_train: int, sample: int, k: int, metric: str
+) -> Neighborhood:
+    """Find up to k of each among the first `n_train` of the rows, which are already mapped."""
+    distances = distances_from(rows, sample, metric)
+    order = np.argsort(distances[:n_train], kind="stable")
+    order = order[order != sample]
+    same = codes[order] == codes[sample]
+    hits, misses = order[same][:k], order[~same][:k]
+    return Neighborhood(hits, misses, distances[hits], distances[misses])
+
+
+def plain_shares(pair: np.ndarray, metric: str) -> np.ndarray:
+    """Split the "chi2" or "euclidean" distance between two rows into a term for each bin."""
+    pair = as_histograms(pair) if metric == "chi2" else pair
+    return (pair[0] - pair[1]) * _weights(pair, metric)
+
+
+def learned_shares(pair: np.ndarray, model: Any) -> np.ndarray | None:
+    """Split a learned distance into a term for each input bin; None if the map is not linear.
+
+    The distance is (Lx − Ly) · w, and so Σ (x − y)_i (Lᵀw)_i. A term is negative where the bin's
+    difference cancels that of others which L merges it with.
+    """
+    L, inputs = np.asarray(model.components_, float), np.asarray(pair, float)
+    if model.distance == "chi2":
+        power = model.best_params_["power"] if isinstance(model, CDMLCV) else 1
+        inputs = as_histograms(inputs**power)
+    mapped = inputs @ L.T
+    if not np.allclose(mapped, model.transform(pair), rtol=0, atol=1e-5 * np.abs(mapped).max()):
+        return None
+    return (inputs[0] - inputs[1]) * (_weights(mapped, model.distance) @ L)
+
+
+def _weights(pair: np.ndarray, metric: str) -> np.ndarray:
+    """Return the w for which the distance is (x − y) · w."""
+    x, y = np.asarray(pair, float)
+    scale = 2 * (x + y) if metric == "chi2" else np.full_like(x, np.linalg.norm(x - y))
+    return np.divide(x - y, scale, out=np.zeros_like(x), where=scale > 0)
