@@ -1,8 +1,10 @@
 """The dashboard in a notebook."""
 
 import copy
+import pkgutil
 import warnings
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import panel as pn
@@ -10,6 +12,7 @@ import panel as pn
 from histolearn import CollapseWarning
 from histolearn.datasets import DATASETS, Dataset, load_dataset
 from histolearn.io.assemble import assemble
+from histolearn_app import components
 from histolearn_app.board import build_panel
 from histolearn_app.dashboard import Dashboard
 from histolearn_app.given_data import READER_OPTIONS, GivenData, take_data
@@ -24,7 +27,10 @@ from histolearn_app.training.split import check_trainable
 from histolearn_app.views.controls import Controls
 
 _FOR_ANY_NUMBERS = "dmkd"
-_BODY_HEIGHT, _PANEL_HEIGHT = 820, 320
+_BODY_HEIGHT, _PANEL_HEIGHT = 840, 320
+_SIDEBAR = {"flex": "0 0 13rem", "overflow-y": "auto", "max-height": "calc(100% - 20px)"}
+# Below this width, the sidebar's included, the usual board has five rows of panels and not three.
+_TALL_IF_NARROW = "@container (max-width: 57.7rem) { :host { height: 1190px !important; } }"
 # None is as tall as the contents.
 _OTHER_HEIGHTS = {
     **dict.fromkeys(("controls", "transport", "headline")),
@@ -45,17 +51,22 @@ class Explorer(Dashboard):
         self._given = given
         self._alone: dict[str, pn.Column] = {}
         self._ending: tuple[Any, Progress] | None = None
-        self._controls.styles = self._controls.styles | {"flex": "0 0 13rem", "overflow-y": "auto"}
-        self._controls.param.update(margin=(10, 4, 10, 6), max_height=_BODY_HEIGHT - 20)
-        self._store.param.watch(self._show_controls, ["hide", "controls"])
+        self._controls.styles = self._controls.styles | _SIDEBAR
+        self._controls.margin = (10, 4, 10, 6)
+        self._body = pn.Row(
+            self._controls, self._main, height=_BODY_HEIGHT, sizing_mode="stretch_width"
+        )
+        self._store.param.watch(self._fit, ["hide", "controls", "panels", "slow"])
+        self._fit()
         apply_settings(self._store, settings)
 
-    def _show_controls(self, *_: Any) -> None:
-        self._controls.visible = any(map(self._store.offers, CONTROLS))
+    def _fit(self, *_: Any) -> None:
+        store = self._store
+        self._controls.visible = any(map(store.offers, CONTROLS))
+        self._body.stylesheets = [] if store.panels or store.slow else [_TALL_IF_NARROW]
 
     def __panel__(self) -> pn.Column:
-        body = pn.Row(self._controls, self._main, height=_BODY_HEIGHT, sizing_mode="stretch_width")
-        return self._output(self._tabs, body)
+        return self._output(self._tabs, self._body, styles={"container-type": "inline-size"})
 
     def _output(self, *parts: Any, **options: Any) -> pn.Column:
         # With the pacer in each output, any one starts the run and the last to go stops it.
@@ -128,6 +139,7 @@ def open_explorer(X: Any, y: Any, options: dict[str, Any]) -> Explorer:
         settings.setdefault("method", _FOR_ANY_NUMBERS)
     if pn.state.curdoc is None:
         pn.extension(inline=True)  # inline, so that a notebook needs no network
+    _define_components()
     explorer = Explorer(given, settings)
     if negative and (learner := explorer._store.learner).distance == "chi2":
         raise ValueError(
@@ -144,3 +156,9 @@ def open_explorer(X: Any, y: Any, options: dict[str, Any]) -> Explorer:
 def _is_built_in(X: Any) -> bool:
     entry = DATASETS.get(X.name) if isinstance(X, Dataset) else None
     return entry is not None and entry.built_in and X is load_dataset(X.name)
+
+
+def _define_components() -> None:
+    """An output knows only the components that exist when it is shown, and views load later."""
+    for module in pkgutil.iter_modules(components.__path__):
+        import_module(f"{components.__name__}.{module.name}")

@@ -2,6 +2,7 @@ import copy
 import io
 from pathlib import Path
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +16,6 @@ from histolearn.distances import pairwise
 from histolearn.evaluation.margins import margins
 from histolearn.learners import LEARNERS
 from histolearn_app import explore, plots
-from histolearn_app.plots._base import hv
 
 TOY = load_dataset("toy")
 X, y = TOY.X[::3], TOY.y[::3]

@@ -1,18 +1,13 @@
 """What the static plots share: the learner inside a model, and the look."""
 
-import warnings
 from typing import Any
 
+import holoviews.plotting.bokeh  # noqa: F401  (registers the options)
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from histolearn import MetricKNN
-from histolearn_app.kernel import in_notebook, running_cell
-
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", "IProgress not found")  # from a bar that is not used
-    import holoviews as hv
-    import holoviews.plotting.bokeh  # registers the options
+from histolearn_app.plots._offline import prepare_notebook
 
 _LOOK = {
     "backend": "bokeh",
@@ -23,22 +18,12 @@ _LOOK = {
     "active_tools": [],
     "fontsize": {"title": "11pt", "legend": "9pt"},
 }
-_cells_with_scripts: set[str | None] = set()
 
 
 def styled(plot: Any, **options: Any) -> Any:
-    _load_scripts()
+    prepare_notebook()
     plot.traverse(lambda part: part.opts(axiswise=True, backend="bokeh"))
     return plot.opts(**(_LOOK | options))
-
-
-def _load_scripts() -> None:
-    """Put Bokeh's megabytes into one cell's output: inline, so that no network is needed."""
-    cell = running_cell()
-    # Running that cell again has cleared them.
-    if in_notebook() and (not _cells_with_scripts or cell in _cells_with_scripts - {None}):
-        _cells_with_scripts.add(cell)
-        hv.extension("bokeh", inline=True, logo=False)
 
 
 def take_apart(model: Any) -> tuple[list[Any], Any]:

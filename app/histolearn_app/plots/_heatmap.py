@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import holoviews as hv
 import numpy as np
 from bokeh import palettes
 
 from histolearn.io.assemble import parts
 from histolearn_app import style
-from histolearn_app.plots._base import hv, styled, take_apart
+from histolearn_app.plots._base import styled, take_apart
 from histolearn_app.views.heatmap_cells import merged_order, pool
 
 _MOST_NAMES, _MOST_LEVEL_NAMES, _MOST_ROW_TICKS = 24, 4, 12

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import holoviews as hv
 import numpy as np
 
 from histolearn import CDML
 from histolearn.evaluation.margins import margins
 from histolearn.learners.losses import hinge, logistic
 from histolearn_app import style
-from histolearn_app.plots._base import hv, learner_rows, styled, take_apart
+from histolearn_app.plots._base import learner_rows, styled, take_apart
 
 _BARS, _USUAL_NEIGHBORS = 48, 3
 _PAPER_REACH = 0.1

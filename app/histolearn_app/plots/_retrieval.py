@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
+import holoviews as hv
 import numpy as np
 from PIL import Image, ImageOps
 
@@ -11,7 +12,7 @@ from histolearn.distances.histograms import _as_dense, as_histograms
 from histolearn.distances.neighbors import nearest
 from histolearn.io.assemble import RowScaler
 from histolearn_app import style
-from histolearn_app.plots._base import hv, learner_rows, styled, take_apart
+from histolearn_app.plots._base import learner_rows, styled, take_apart
 
 # A tile is 1 wide and 1 high, with its caption beneath.
 _ACROSS, _DOWN, _FIRST_COLUMN = 1.15, 1.85, 1.6

@@ -1,0 +1,125 @@
+"""The manual's examples run, its links lead somewhere, and its list of the API is whole."""
+
+import inspect
+import re
+import shutil
+from importlib import import_module
+from pathlib import Path
+from unittest.mock import patch
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+from PIL import Image
+
+from histolearn.distances import DISTANCES
+from histolearn_app.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+API = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+MODULES = dict(re.findall(r"^## `(\S+)`\n(.*?)(?=^## )", API, re.MULTILINE | re.DOTALL))
+
+
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def examples(page):
+    return [token for token in tokens(page) if token.type == "fence" and token.info == "python"]
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    parsed = tokens(page)
+    titles = [parsed[i + 1] for i, token in enumerate(parsed) if token.type == "heading_open"]
+    texts = ("".join(child.content for child in title.children) for title in titles)
+    return {re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in texts}
+
+
+def broken_links(page):
+    for token in tokens(page):
+        for child in token.children or ():
+            link = urlsplit(child.attrs.get("href") or child.attrs.get("src") or "")
+            target = page.parent / unquote(link.path) if link.path else page
+            if not link.scheme and (
+                not target.exists()
+                or (link.fragment and unquote(link.fragment) not in anchors(target))
+            ):
+                yield link.geturl()
+
+
+@pytest.fixture
+def readers_folder(tmp_path, monkeypatch):
+    """A working folder with the files that the examples name."""
+    shutil.copytree(ROOT / "assets", tmp_path / "assets")
+    random = np.random.default_rng(0)
+    for name in ["new.jpg", *(f"photos/{kind}/{i}.jpg" for kind in "ab" for i in range(5))]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(random.integers(256, size=(48, 48, 3), dtype=np.uint8)).save(
+            tmp_path / name
+        )
+    shutil.make_archive(tmp_path / "photos", "zip", tmp_path / "photos")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_the_examples_run(page, readers_folder):
+    namespace = {"__name__": "example"}
+    with patch.dict(DISTANCES):  # an example adds to it
+        for block in examples(page):
+            # Padded, so that a traceback shows the page's own lines.
+            exec(compile("\n" * (block.map[0] + 1) + block.content, page, "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_resolve(page):
+    assert list(broken_links(page)) == []
+
+
+def test_a_broken_link_is_seen(tmp_path):
+    page = tmp_path / "a.md"
+    page.write_text("# The `L`, again\n[a](#the-l-again) [b](a.md#l) ![c](c.png) [d](b.md#x)")
+    assert list(broken_links(page)) == ["a.md#l", "c.png", "b.md#x"]
+
+
+def listed_names(module):
+    """From each name in the first column of a module's first table to its listed arguments."""
+    table = re.search(r"\|---.*\n((?:\|.*\n)+)", MODULES[module]).group(1)
+    cells = " ".join(line.split("|")[1] for line in table.splitlines())
+    return dict(re.findall(r"`(\w+)(?:\((.*?)\))?`", cells))
+
+
+def test_every_package_that_exports_names_is_listed():
+    exporting = {
+        ".".join(path.parent.relative_to(ROOT / top).parts)
+        for top in ("core", "app")
+        for path in (ROOT / top).rglob("__init__.py")
+        if "__all__" in path.read_text(encoding="utf-8")
+    }
+    assert exporting - set(MODULES) == {"histolearn_app.cli"}  # listed as commands
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_the_api_page_lists_what_a_module_exports(name):
+    module, listed = import_module(name), listed_names(name)
+    listed_above = set(listed_names("histolearn")) if name == "histolearn.learners" else set()
+    assert set(listed) == set(module.__all__) - listed_above
+    for function, arguments in listed.items():
+        if named := re.findall(r"\w+", arguments):
+            assert (
+                named == list(inspect.signature(getattr(module, function)).parameters)[: len(named)]
+            )
+
+
+def test_the_api_page_lists_every_command_and_option(capsys):
+    def usage(*command):
+        with pytest.raises(SystemExit):
+            main([*command, "--help"])
+        return capsys.readouterr().out.split("\n\n")[0]
+
+    rows = dict(re.findall(r"^\| `histolearn (\w+).*?` \| (.*?) \|", API, re.MULTILINE))
+    assert list(rows) == re.search(r"{(.*)}", usage()).group(1).split(",")
+    for command, options in rows.items():
+        assert re.findall(r"--[\w-]+", options) == re.findall(r"--[\w-]+", usage(command))
