@@ -29,5 +29,5 @@ class Diagram(Component):
     def __init__(self, **params: Any) -> None:
         super().__init__(**({"sizing_mode": "stretch_both"} | params))
 
-    def show(self, *nodes: Node) -> None:
+    def draw(self, *nodes: Node) -> None:
         self.content = json.dumps(nodes)

@@ -58,7 +58,7 @@ class HitsAndMisses(SampleView):
             span(f"of row {split.rows[sample]} ({part})", "aside"),
             span(count_of_negative(found.margins), "strong"),
         ]
-        self._gallery.show(*gallery(self, sample, found))
+        self._gallery.draw(*gallery(self, sample, found))
         name = DISTANCE_NAMES[frame.model.distance]
         self._axis.scene = distance_axis(found, f"learned {name}; ρ = to a miss − to a hit")
-        self._table.show(pair_table("Margins ρ", found.margins))
+        self._table.draw(pair_table("Margins ρ", found.margins))

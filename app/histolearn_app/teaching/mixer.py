@@ -11,7 +11,7 @@ from histolearn.datasets import load_dataset
 from histolearn.evaluation import explain_triangle as maths
 from histolearn_app import style
 from histolearn_app.components.plot import Plot
-from histolearn_app.components.scene import area, arrow, boxes, note, points, ring, scene
+from histolearn_app.components.scene import area, arrow, boxes, note, points, scene
 from histolearn_app.components.text import Text, span
 from histolearn_app.components.widgets import button, grid, row
 from histolearn_app.state import Store
@@ -111,9 +111,10 @@ class Mixer(View):
             grid_lines(style.SKY + "88", mix),
             outline(corners, style.SKY, 2),
             points(maths.to_plane(X), self._codes, faded, size=0.45),
-            points(maths.to_plane(maths.mixed(X, mix)), self._codes, self._looks, size=0.65),
-            ring(here, "x"),
+            points(here[None], [0], [(style.RED, "diamond", "x: drag it")]),
+            note(here, "x", shift=(-1.1, 0), size=1.2, bold=True),
             arrow(here, there),
+            points(maths.to_plane(maths.mixed(X, mix)), self._codes, self._looks, size=0.65),
         ]
         self._map.scene = triangle_scene(self._bins, layers)
         self._flows.scene = self._flow_scene(mix * point)

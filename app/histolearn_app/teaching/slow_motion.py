@@ -134,12 +134,12 @@ class SlowMotion(SampleView):
         extras = []
         if phase == 1:
             caption, extras = phases.finding_caption(found, split.rows[sample]), [self._finding]
-            self._gallery.show(*gallery(self, sample, found))
+            self._gallery.draw(*gallery(self, sample, found))
             self._axis.scene = distance_axis(found, "χ² under the present L")
         elif phase == 2:
             caption, extras = phases.weighing_caption(found, frame.model), [self._weights]
             charts = phases.weighing_charts(rehearsal, found.margins, frame.model)
-            self._table.show(pair_table("Weights", found.margins, rehearsal.loss(found.margins)[1]))
+            self._table.draw(pair_table("Weights", found.margins, rehearsal.loss(found.margins)[1]))
         elif phase == 3:
             caption = phases.stepping_caption(rehearsal, column, name)
             charts = phases.stepping_charts(rehearsal, column)
@@ -165,7 +165,7 @@ class SlowMotion(SampleView):
             box("step caption" + " now" * (i == phase), f"{i}  {name}", tone=style.BLUE)
             for i, name in enumerate(names, 1)
         ]
-        self._steps.show(box("steps", *steps))
+        self._steps.draw(box("steps", *steps))
         self._back.disabled = phase == 1
 
     def _draw_needs(self) -> None:

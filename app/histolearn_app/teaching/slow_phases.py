@@ -50,7 +50,7 @@ def stepping_caption(rehearsal: Rehearsal, column: ColumnStep, name: str) -> str
     if not negative and abs(total - 1) < 1e-6:
         return start + "This step happens to leave it on the simplex."
     return start + (
-        f"The step takes it off the simplex: it sums to {number(total, '.6g')}, with {negative} of "
+        f"The step takes it off the simplex: it sums to {number(total, '.5g')}, with {negative} of "
         f"{len(column.stepped)} entries below 0."
     )
 
@@ -133,7 +133,7 @@ def returning_charts(rehearsal: Rehearsal, column: ColumnStep) -> list[Chart]:
 
 
 def _sum(values: np.ndarray) -> str:
-    return f"sum {number(values.sum(dtype=float), '.3f')}"
+    return f"sum {number(values.sum(dtype=float), '.5g')}"
 
 
 def _limits(*arrays: np.ndarray) -> tuple[float, float]:

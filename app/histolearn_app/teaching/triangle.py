@@ -86,7 +86,7 @@ class Triangle(View):
             show_share(slider, share)
             bar = box("lane", box("bar"), box("amount", f"{share:.2f}"), value=share, tone=color)
             groups.append(box("group", box("bars", bar), box("caption", name)))
-        self._bars.show(box("groups", *groups))
+        self._bars.draw(box("groups", *groups))
         self._readout.spans = [
             span(
                 f"The arrow moves {maths.MOVED_MASS:g} of the mass from {_BINS[move.source]} to "

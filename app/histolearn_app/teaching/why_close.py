@@ -58,7 +58,7 @@ class WhyClose(SampleView):
             ),
             *(span(when, "key block", _TONES[when]) for when in terms),
         ]
-        self._diagram.show(
+        self._diagram.draw(
             box("stack", box("tiles", *tiles), box("facts", *facts), grow=3), self._chart(terms)
         )
 
@@ -81,7 +81,7 @@ class WhyClose(SampleView):
         if "after" not in terms:
             label = self.store.frame.model.label
             remarks.append(f"{label} is not linear, so its distance cannot be split by bin.")
-        elif low < 0:
+        elif low < -0.5:
             remarks.append("A share below 0 cancels others.")
         chart = box("groups", *groups, zero=-low / height)
         return box("stack", chart, box("aside", " ".join(remarks)), grow=7)

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from histolearn.learners import LEARNERS
+from histolearn_app.state import Store
+from histolearn_app.teaching.hits import HitsAndMisses, neighborhood_in
+from histolearn_app.teaching.slow_motion import SlowMotion
+from histolearn_app.teaching.why_close import WhyClose
+from histolearn_app.training.run import Run
+
+
+def show(store, run):
+    store.param.update(split=run.frame.split, frame=run.frame)
+
+
+def started(**settings):
+    store = Store(dataset="toy", **settings)
+    run = Run(store.recipe())
+    run.advance()
+    show(store, run)
+    return store, run
+
+
+def words(text):
+    return " ".join(span[0] for span in text.spans)
+
+
+@pytest.mark.parametrize("solver", ["projected", "softmax"])
+def test_slow_motion_shows_the_column_of_the_next_frame_also_after_a_bend(solver):
+    store, run = started(solver=solver)
+    view = SlowMotion(store)
+    store.param.watch(lambda _: (run.advance(), show(store, run)), "step")
+    for iteration in range(1, 5):
+        if iteration == 3:
+            run.bend(store.recipe(mu=0.8))
+            show(store, run)
+        index = view._columns[view._sample()]
+        column = view._rehearsal().column(index)
+        for _ in range(4):
+            view._next.clicks += 1
+        assert (store.phase, store.frame.iteration) == (1, iteration + 1)
+        np.testing.assert_array_equal(column.after, store.frame.step.components[:, index])
+    view._next_column()
+    assert view._columns[view._sample()] != index
+
+
+@pytest.mark.parametrize("settings", [{"solver": "adam"}, {"method": "lda"}])
+def test_slow_motion_offers_what_it_needs(settings):
+    store, _ = started(**settings)
+    view = SlowMotion(store)
+    assert view._switch.visible
+    view._switch.clicks += 1
+    show(store, Run(store.recipe()))
+    assert not view._switch.visible
+    assert "Iteration 0 → 1" in words(view._title)
+
+
+def test_hits_follow_k():
+    store, run = started(n_neighbors=2)
+    view = HitsAndMisses(store)
+    assert "of 4 margins" in words(view._title)
+    run.bend(store.recipe(n_neighbors=5))
+    show(store, run)
+    negative = (neighborhood_in(store.frame, store.query_sample()).margins < 0).sum()
+    assert f"{negative} of 25 margins" in words(view._title)
+
+
+@pytest.mark.parametrize("method", sorted(set(LEARNERS) - {"cdmlcv"}))
+def test_why_falls_back_to_the_nearest_under_any_learner(method):
+    store, _ = started(method=method, neighbor=10**6)
+    view, split = WhyClose(store), store.split
+    assert "margins" in words(HitsAndMisses(store)._title)
+    nearest = split.neighbors(store.query_sample(), store.frame.reading)
+    assert f"and {split.rows[nearest[0]]}:" in words(view._title)
+    store.neighbor = int(split.rows[nearest[3]])
+    assert f"and {store.neighbor}:" in words(view._title)
