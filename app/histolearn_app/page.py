@@ -6,6 +6,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.io.resources import get_dist_path
 from panel.util import edit_readonly
 
 from histolearn.datasets import Dataset
@@ -32,6 +33,8 @@ def create_page(dataset: Dataset | None = None) -> pmui.Page:
     store, session = dashboard._store, dashboard._session
     session.on_stop(return_memory_soon)
     if (doc := pn.state.curdoc) is not None:
+        # A page that loads slowly outlives its session, and the next would link to Panel's CDN.
+        doc.template_variables["dist_url"] = get_dist_path()
         # A page that closes does not clean up its children, so the pacer would never know.
         doc.on_session_destroyed(lambda _: session.stop())
         if Trainer.kernels_loaded:

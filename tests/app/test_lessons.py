@@ -9,6 +9,7 @@ import pytest
 from histolearn.datasets import load_dataset
 from histolearn.distances import pairwise
 from histolearn.distances.neighbors import nearest, vote
+from histolearn.evaluation.explain_step import Rehearsal, telling_bins
 from histolearn_app.lessons.course import Course
 from histolearn_app.lessons.files import find_lessons
 from histolearn_app.state import CONTROLS, Store
@@ -136,6 +137,12 @@ def the_penalty_spreads_mass(a, b):
 
 
 def projection_cuts_to_zero(a, _):
+    split, n = a.frame.split, a.frame.split.n_train
+    sample = list(split.rows[:n]).index(LESSONS["solvers"].pages[0].settings["query"])
+    rehearsal = Rehearsal(a.frame.model, a.frame.step, split.counts[:n], split.codes[:n])
+    shown = rehearsal.column(int(telling_bins(split.X[:n])[sample]))
+    below = shown.stepped < shown.threshold
+    assert below.sum() >= 3 and not shown.after[below].any() and shown.before[below].all()
     run = Run(Store().recipe())
     zeros = [a.L == 0]
     for _ in range(20):

@@ -7,6 +7,7 @@ from histolearn_app.teaching.hits import HitsAndMisses, neighborhood_in
 from histolearn_app.teaching.slow_motion import SlowMotion
 from histolearn_app.teaching.why_close import WhyClose
 from histolearn_app.training.run import Run
+from histolearn_app.views.headline import pin_summary
 
 
 def show(store, run):
@@ -74,3 +75,19 @@ def test_why_falls_back_to_the_nearest_under_any_learner(method):
     assert f"and {split.rows[nearest[0]]}:" in words(view._title)
     store.neighbor = int(split.rows[nearest[3]])
     assert f"and {store.neighbor}:" in words(view._title)
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "ending"),
+    [
+        ({"lam": 0.0}, {"lam": 20}, "with λ = 0."),
+        ({}, {"loss": "hinge", "margin": 0.001}, "with loss “Logistic”."),
+        ({"loss": "hinge"}, {"margin": 0.001, "beta": 5}, "with m = 0.05."),
+    ],
+)
+def test_a_pin_names_the_settings_that_made_a_difference(then, now, ending):
+    store, run = started(**then)
+    store.progress = run.progress()
+    store.toggle_pin()
+    store.apply(now)
+    assert pin_summary(store).endswith(ending)

@@ -1,6 +1,7 @@
 """The dashboard in a real JupyterLab."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -20,6 +21,12 @@ app""",
 import threading, time
 time.sleep(1)
 print("trainers:", sum(t.name == "histolearn-trainer" for t in threading.enumerate()))""",
+    """\
+from histolearn_app import plots
+model = app.model
+plots.heatmap(model) + plots.history(model)""",
+    'alone = explore(dataset="toy", playing=False)\nalone.panel("transport")',
+    'alone.panel("headline")',
 )
 
 
@@ -50,13 +57,20 @@ def run_cell(page, index):
     page.keyboard.press("Control+Enter")
 
 
-def test_a_slider_changes_the_error_and_a_rerun_leaves_no_thread(lab, open_page):
-    page = open_page("token=test", size=(1440, 1400), server=lab)
+def test_the_dashboard_its_plots_and_lone_panels_work_and_a_rerun_leaves_no_thread(lab, open_page):
+    page = open_page("token=test", size=(1280, 1500), server=lab)
     expect(page.get_by_text("(ipykernel) | Idle")).to_be_visible(timeout=60_000)
     run_cell(page, 0)
     driver = Driver(page)
     driver.finish()
     before = driver.errors()
+    output = page.locator(".jp-OutputArea-output").last
+    room, last_panel = output.bounding_box(), driver.plot("Correct results").bounding_box()
+    for start, size in ("x", "width"), ("y", "height"):
+        assert last_panel[start] + last_panel[size] <= room[start] + room[size]
+    driver.press("Compare")  # its components are first used after the output was shown
+    expect(page.get_by_text("Which metric suits this data?")).to_be_visible()
+    driver.press("Train")
     driver.choose("Speed", "1 / s")  # so that this run would outlast the test
     driver.drag("Balance", 0)
     driver.until(lambda: driver.errors() != before)
@@ -66,3 +80,22 @@ def test_a_slider_changes_the_error_and_a_rerun_leaves_no_thread(lab, open_page)
     driver.finish()
     run_cell(page, 1)
     expect(page.locator(".jp-OutputArea-output").last).to_have_text("trainers: 0")
+
+    plot_cell, transport, headline = (page.locator(".jp-Cell").nth(index) for index in (2, 3, 4))
+    run_cell(page, 2)
+    expect(plot_cell.locator(".bk-Figure")).to_have_count(2)
+
+    run_cell(page, 3)
+    run_cell(page, 4)
+    expect(headline).to_contain_text("learned")
+    at_start = headline.locator(".headline .text").text_content()
+    transport.get_by_role("combobox", name="Speed").select_option(label="3 / s")
+    transport.get_by_role("button", name="Play").click()
+    expect(headline.locator(".headline .text")).not_to_have_text(at_start)
+    for mouse_button in "left", "right":
+        headline.locator(".cm-content").click(button=mouse_button)
+    page.get_by_role("menuitem", name="Clear Cell Output").click()
+    expect(headline.locator(".headline")).to_have_count(0)
+    transport.get_by_role("combobox", name="Speed").select_option(label="Fastest")
+    timeline = transport.get_by_role("slider", name="Iteration")
+    expect(timeline).to_have_attribute("aria-valuetext", re.compile(r"[5-9]\d|\d{3}"))

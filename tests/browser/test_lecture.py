@@ -95,3 +95,18 @@ def test_closing_tabs_ends_their_training():
     with running_server() as server, ThreadPoolExecutor(1) as pool:
         reached = pool.submit(asyncio.run, asyncio.wait_for(visit(server), 80)).result()
     assert all(1 < iteration < 20 for iteration in reached)
+
+
+def test_a_page_that_outlives_its_session_still_needs_no_network(open_page):
+    page = open_page("dataset=toy")
+
+    def arrive_late(route):
+        page.wait_for_timeout(6500)  # the test server drops an unused session after 5 s
+        route.continue_()
+
+    page.route("**/bokeh.min.js*", arrive_late)
+    page.reload()
+    Driver(page).reach(1)
+    assert (
+        page.locator("link[href*='loading.css']").first.get_attribute("href").startswith("static")
+    )

@@ -14,7 +14,7 @@ export function render({ model, el }) {
   }
   model.on("sent", acknowledge)
   // A lost acknowledgement must not stall the page for good.
-  const retry = setInterval(() => document.hidden || waiting || model.send_msg(model.sent), 2000)
+  const retry = setInterval(() => document.hidden || waiting || model.send_msg(model.sent), 1000)
   model.on("remove", () => clearInterval(retry))
   acknowledge()
 }

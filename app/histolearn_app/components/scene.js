@@ -169,8 +169,13 @@ function paintAxes(ctx, scene, { sx, sy, left, right, top, bottom, em, muted }) 
   Object.assign(ctx, { fillStyle: muted, textAlign: "center" })
   if ("x_label" in scene) {
     const room = (right - left) / (3.6 * em) + 0.5
+    let taken = -Infinity
     for (const x of scene.x_ticks?.keys() ?? ticks(scene.x, room, scene.whole)) {
-      ctx.fillText(scene.x_ticks?.[x] ?? brief(x), sx(x), bottom + 0.9 * em)
+      const text = scene.x_ticks?.[x] ?? brief(x)
+      const half = ctx.measureText(text).width / 2 + 0.15 * em
+      if (!scene.x_ticks && sx(x) - half < taken) continue
+      ctx.fillText(text, sx(x), bottom + 0.9 * em)
+      taken = sx(x) + half
     }
     ctx.fillText(scene.x_label, (left + right) / 2, bottom + 2.1 * em)
   }

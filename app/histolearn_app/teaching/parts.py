@@ -43,7 +43,7 @@ def bin_name(split: Split, index: int) -> str:
 
 
 def number(value: float, form: str = ".3g") -> str:
-    return format(value, form).replace("-", "−")
+    return format(value, "z" + form).replace("-", "−")
 
 
 def shares(values: np.ndarray) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """The result in one line, and a word of advice when it is poor."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import panel as pn
@@ -60,14 +61,27 @@ def pin_summary(store: Store) -> str:
     unlike += [f"seed {then.seed}"] * (then.seed != now.seed)
     unlike += [LEARNERS[then.method].label] * (then.method != now.method)
     unlike += [
-        f"{SYMBOLS[name]} = {value}" if name in SYMBOLS else str(value)
+        _phrase(name, value)
         for name, value in then.params.items()
-        if now.params.get(name, value) != value
+        if now.params.get(name, value) != value and _had_effect(name, then.params)
     ]
     result = f"Pinned: {last.test_error:.1f} % at iteration {last.iteration}"
     if unlike:
         return f"{result}, with {', '.join(unlike)}."
     return f"{result}. Change a setting, then Reset and Play."
+
+
+def _had_effect(name: str, params: Mapping[str, Any]) -> bool:
+    needed_loss = {"beta": "logistic", "margin": "hinge"}.get(name)
+    return needed_loss in (None, params.get("loss", needed_loss))
+
+
+def _phrase(name: str, value: Any) -> str:
+    if name in SYMBOLS:
+        return f"{SYMBOLS[name]} = {value:{'g' if isinstance(value, float) else ''}}"
+    setting = Store.param[name]
+    names = {choice: label for label, choice in getattr(setting, "names", {}).items()}
+    return f"{setting.label.lower()} “{names.get(value, value)}”"
 
 
 def advice(store: Store) -> list[str]:

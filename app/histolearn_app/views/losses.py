@@ -59,7 +59,7 @@ class Losses(View):
             (-reach, reach),
             (0, top),
             layers,
-            x_label="margin ρ (χ² to a miss − χ² to a hit)",
+            x_label="margin ρ (to a miss − to a hit)",
             y_label="loss",
         )
         share = f"{100 * np.mean(margins < 0):.0f} % of margins below 0" if margins.size else ""
