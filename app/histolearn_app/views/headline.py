@@ -81,7 +81,7 @@ def _phrase(name: str, value: Any) -> str:
         return f"{SYMBOLS[name]} = {value:{'g' if isinstance(value, float) else ''}}"
     setting = Store.param[name]
     names = {choice: label for label, choice in getattr(setting, "names", {}).items()}
-    return f"{setting.label.lower()} “{names.get(value, value)}”"
+    return f"{str(setting.label).lower()} “{names.get(value, value)}”"
 
 
 def advice(store: Store) -> list[str]:
