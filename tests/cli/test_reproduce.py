@@ -1,4 +1,6 @@
 import pandas as pd
+from bokeh.document import Document
+from bokeh.io.doc import patch_curdoc
 import pytest
 
 from histolearn_app.cli import main
@@ -16,6 +18,14 @@ def test_the_report_shows_the_tables_figures_beside_the_papers(tmp_path, capsys)
     first = table[table["method"] == "CDML"].iloc[0]
     assert f"{first['mean']:.1f} ± {first['std']:.1f} (paper 24.8 ± 2.2)" in report
     assert "cut: " in capsys.readouterr().out
+
+
+def test_the_report_needs_no_open_tab(tmp_path):
+    closed = Document()
+    closed.callbacks.destroy()
+    with patch_curdoc(closed):
+        assert reproduce(tmp_path, "cdml-fig9", "--quick", "--jobs", "1") == 0
+    assert "data-root-id" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
 
 
 def test_an_unknown_name_lists_the_known_ones(tmp_path, capsys):

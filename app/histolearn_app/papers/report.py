@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bokeh.document import Document
 from bokeh.embed import components
 from bokeh.resources import Resources
 from jinja2 import Environment
@@ -14,11 +15,19 @@ from histolearn_app.papers.tables import HOW_TO_READ, sheets
 _GLYPHS = {"circle": "●", "triangle": "▲", "square": "■", "diamond": "◆"}
 
 
+def _embed(plots: Sequence[Any]) -> tuple[str, Sequence[str]]:
+    # Without a document Bokeh consults its current one, which may be that of a closed tab.
+    document = Document()
+    for plot in plots:
+        document.add_root(plot)
+    return components(plots)
+
+
 def report_html(results: Sequence[Any], quick: bool) -> str:
     sections = []
     for result in results:
         plots = figures(result)
-        script, divs = components(plots) if plots else ("", ())
+        script, divs = _embed(plots) if plots else ("", ())
         looks = looks_of(result) if plots and result.kind == "lines" else {}
         sections.append(
             {
