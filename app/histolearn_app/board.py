@@ -51,7 +51,9 @@ class Board(View):
         self._grid = pn.Column(sizing_mode="stretch_both", margin=0, stylesheets=[_CSS])
         self._built: dict[str, tuple[View, Any]] = {}
         self._rows: list[list[str]] = []
-        store.param.watch(self._arrange, ["frame", "view", "panels", "slow", "neighbor"])
+        store.param.watch(
+            self._arrange, ["frame", "progress", "view", "panels", "slow", "neighbor"]
+        )
         self._arrange()
 
     def __panel__(self) -> pn.Column:
@@ -76,8 +78,16 @@ class Board(View):
             middle = "errors,errors,objective"
         return f"transport/headline/heatmap,heatmap,map/{middle}/retrieval,retrieval,correct"
 
+    def _wanted_rows(self) -> list[list[str]]:
+        store, layout = self.store, self._layout()
+        if store.view != "train":
+            return []
+        # Only the headline says why the other panels are empty or stale.
+        stuck = store.frame is None or (store.progress and store.progress.phase == "failed")
+        return parse_layout("headline/" + layout if stuck and "headline" not in layout else layout)
+
     def _arrange(self, *_: Any) -> None:
-        rows = parse_layout(self._layout()) if self.store.view == "train" else []
+        rows = self._wanted_rows()
         if rows == self._rows:
             return
         self._rows, wanted = rows, [name for row in rows for name in row]

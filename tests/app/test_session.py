@@ -8,6 +8,7 @@ from bokeh.document import Document
 from histolearn.datasets import Dataset
 from histolearn.learners import LEARNERS
 from histolearn_app import explore
+from histolearn_app.board import Board
 from histolearn_app.state import SYMBOLS
 from histolearn_app.stops import stops_of
 from histolearn_app.views.headline import advice
@@ -48,6 +49,18 @@ def test_a_failure_is_shown_and_the_last_frame_stays(session):
     assert session.store.frame is shown
     session.store.dataset = "toy"
     assert finish(session).phase == "finished"
+
+
+def test_any_layout_says_why_it_waits_or_has_failed(session):
+    session.store.panels = "heatmap"
+    board = Board(session.store)
+    assert board._rows == [["headline"], ["heatmap"]]
+    session.start()
+    finish(session)
+    assert board._rows == [["heatmap"]]
+    session.store.use(Dataset(X=np.full((10, 2), np.nan), y=np.arange(10) % 2))
+    finish(session)
+    assert board._rows == [["headline"], ["heatmap"]]
 
 
 def test_a_result_worse_than_plain_is_said(session):
