@@ -14,7 +14,7 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 def test_the_manual_lists_every_notebook():
     manual = (ROOT / "docs/jupyter.md").read_text(encoding="utf-8")
-    assert re.findall(r"notebooks/([\w-]+\.ipynb)", manual) == [path.name for path in NOTEBOOKS]
+    assert re.findall(r"\]\(\.\./notebooks/(.+?)\)", manual) == [path.name for path in NOTEBOOKS]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

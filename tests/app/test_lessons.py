@@ -142,7 +142,8 @@ def projection_cuts_to_zero(a, _):
     rehearsal = Rehearsal(a.frame.model, a.frame.step, split.counts[:n], split.codes[:n])
     shown = rehearsal.column(int(telling_bins(split.X[:n])[sample]))
     below = shown.stepped < shown.threshold
-    assert below.sum() >= 3 and not shown.after[below].any() and shown.before[below].all()
+    assert shown.stepped[below].min() < 0 < shown.stepped[below].max()
+    assert not shown.after[below].any() and shown.after[~below].all()
     run = Run(Store().recipe())
     zeros = [a.L == 0]
     for _ in range(20):

@@ -98,4 +98,4 @@ def test_the_dashboard_its_plots_and_lone_panels_work_and_a_rerun_leaves_no_thre
     expect(headline.locator(".headline")).to_have_count(0)
     transport.get_by_role("combobox", name="Speed").select_option(label="Fastest")
     timeline = transport.get_by_role("slider", name="Iteration")
-    expect(timeline).to_have_attribute("aria-valuetext", re.compile(r"[5-9]\d|\d{3}"))
+    expect(timeline).to_have_attribute("aria-valuetext", re.compile("finished"))

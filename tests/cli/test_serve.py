@@ -121,7 +121,7 @@ def test_serve_reads_the_data_once_and_gives_it_to_every_page(monkeypatch, tmp_p
     monkeypatch.setattr("panel.io.server.get_server", get_server)
     monkeypatch.setattr("histolearn_app.page.create_page", lambda dataset: dataset)
     monkeypatch.setattr(serve, "_free_interface", lambda address, port: "127.0.0.1")
-    monkeypatch.setattr(serve, "_warm_up", lambda dataset: iter(()))
+    monkeypatch.setattr("histolearn_app.warm_up.warm_up", lambda dataset: None)
     assert main(["serve", str(path), "--label", "b", "--no-browser"]) == 0
     path.unlink()
     page = get_server.call_args.args[0]["/"]
