@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -43,6 +45,16 @@ def test_slow_motion_shows_the_column_of_the_next_frame_also_after_a_bend(solver
         np.testing.assert_array_equal(column.after, store.frame.step.components[:, index])
     view._next_column()
     assert view._columns[view._sample()] != index
+
+
+def test_one_tall_entry_does_not_hide_the_projection():
+    store = Store(query=125, phase=4)
+    show(store, Run(store.recipe()))
+    view = SlowMotion(store)
+    column = view._rehearsal().column(view._columns[view._sample()])
+    scene = json.loads(view._charts[0][1].scene)
+    assert np.sort(column.stepped)[-2] < scene["y"][1] < 20 * column.threshold
+    assert f"↑ to {column.stepped.max():.3g}" in [layer.get("text") for layer in scene["layers"]]
 
 
 @pytest.mark.parametrize("settings", [{"solver": "adam"}, {"method": "lda"}])

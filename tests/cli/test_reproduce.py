@@ -1,7 +1,7 @@
 import pandas as pd
+import pytest
 from bokeh.document import Document
 from bokeh.io.doc import patch_curdoc
-import pytest
 
 from histolearn_app.cli import main
 

@@ -12,6 +12,7 @@ from histolearn_app.teaching.neighborhood import count_of_negative
 from histolearn_app.teaching.parts import number
 
 Chart = tuple[str, str, str]  # a title, a remark and a scene
+_DWARFING = 8  # times the range of the other entries
 _MARGIN_LOOKS = [
     (style.BLUE, "circle", "the hit is nearer"),
     (style.RED, "diamond", "the miss is nearer"),
@@ -96,7 +97,8 @@ def weighing_charts(rehearsal: Rehearsal, margins: np.ndarray, model: Any) -> li
 
 
 def stepping_charts(rehearsal: Rehearsal, column: ColumnStep) -> list[Chart]:
-    limits, softmax = _limits(column.start, column.stepped), rehearsal.softmax
+    softmax = rehearsal.softmax
+    limits = _limits(column.start, column.stepped) if softmax else _close_up(column)
     return [
         (
             "A = log of the column" if softmax else "The column",
@@ -121,7 +123,7 @@ def returning_charts(rehearsal: Rehearsal, column: ColumnStep) -> list[Chart]:
         limits = _limits(column.before, column.after)
         first = "The stepped A", "", _bars(column.stepped, _limits(column.stepped), style.BLUE)
     else:
-        limits = _limits(column.before, column.stepped, column.after, np.array([column.threshold]))
+        limits = _close_up(column)
         bars = _bars(column.stepped, limits, style.BLUE, column.after == 0, column.threshold)
         first = (
             "The stepped column",
@@ -142,6 +144,15 @@ def _limits(*arrays: np.ndarray) -> tuple[float, float]:
     return values.min() - room, values.max() + room
 
 
+def _close_up(column: ColumnStep) -> tuple[float, float]:
+    """Limits for a projected step. They cut off an entry that would flatten all the others."""
+    stages = np.array([column.before, column.stepped, column.after])
+    others = np.append(np.delete(stages, column.stepped.argmax(), axis=1), column.threshold)
+    if 0 < _DWARFING * np.ptp(others) < stages.max():
+        return _limits(others, np.array([1.3 * others.max()]))
+    return _limits(others, stages.ravel())
+
+
 def _bars(
     values: np.ndarray,
     limits: tuple[float, float],
@@ -153,11 +164,16 @@ def _bars(
     at = np.arange(len(values))
     bad = np.zeros(len(at), bool) if faulty is None else faulty
     layers = [
-        boxes(at[part] - 0.4, at[part] + 0.4, 0, values[part], tone)
+        boxes(at[part] - 0.4, at[part] + 0.4, 0, np.minimum(values[part], limits[1]), tone)
         for part, tone in ((~bad, color), (bad, style.RED))
     ]
     layers.append(rule(style.GREY, y=0))
+    for i in at[values > limits[1]]:
+        side = 1 if 2 * i < len(at) else -1
+        place, align = (i + 0.5 * side, limits[1]), "left" if side > 0 else "right"
+        layers.append(note(place, f"↑ to {number(values[i])}", align, (0, -0.7), bold=True))
     if earlier is not None:
+        earlier = np.where(earlier > limits[1], np.nan, earlier)
         x = (at[:, None] + [-0.5, 0.5, np.nan]).ravel()
         layers.append(line(x, (earlier[:, None] + [0, 0, np.nan]).ravel(), style.PINK, width=3))
     if threshold is not None:

@@ -89,7 +89,7 @@ class Controls(View):
         self._about.spans = [span(f"{split.dataset.description} {size}".strip(), "aside")]
         barred = [name for name, learner in LEARNERS.items() if not split.suits(learner)]
         self._fields["method"].disabled_options = barred
-        names = ", ".join(LEARNERS[name].label for name in barred)
+        names = "; ".join(LEARNERS[name].label for name in barred)
         reason = f"Off, as they need counts and this set has negative values: {names}."
         self._barred.param.update(spans=[span(reason, "aside")], visible=bool(barred))
 
