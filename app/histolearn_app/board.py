@@ -57,7 +57,7 @@ class Board(View):
         self._arrange()
 
     def __panel__(self) -> pn.Column:
-        styles = {"min-height": "0", "container-type": "inline-size"}
+        styles = {"min-height": "24rem", "container-type": "inline-size"}
         return pn.Column(self._grid, sizing_mode="stretch_both", margin=0, styles=styles)
 
     def _layout(self) -> str:

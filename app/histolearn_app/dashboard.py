@@ -46,9 +46,9 @@ class Dashboard(pn.viewable.Viewer):
         self._controls = Controls(store).__panel__()
         self._controls.margin = (10, 14)
         guide, board = Guide(store, self._course).__panel__(), Board(store).__panel__()
-        self._shown = {
-            "train": pn.Column(guide, board, sizing_mode="stretch_both", styles={"min-height": "0"})
-        }
+        # On a low screen, a lesson's text scrolls away and leaves its room to the panels.
+        scrolls = {"min-height": "0", "overflow-y": "auto"}
+        self._shown = {"train": pn.Column(guide, board, sizing_mode="stretch_both", styles=scrolls)}
         self._main = pn.Column(
             Notice(store).__panel__(), self._shown["train"], sizing_mode="stretch_both", margin=0
         )
