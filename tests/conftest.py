@@ -38,6 +38,14 @@ def skip_unless_ci(reason):
 
 
 @pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give all browser tests to one worker: they share a server, and two would starve."""
+    for item in items:
+        group = "browser" if item.get_closest_marker("browser") else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if item.get_closest_marker("data") and not _has_data():
         skip_unless_ci("needs the papers' data in the folder HISTOLEARN_DATA (docs/datasets.md)")
