@@ -63,6 +63,7 @@ def test_the_dashboard_its_plots_and_lone_panels_work_and_a_rerun_leaves_no_thre
     run_cell(page, 0)
     driver = Driver(page)
     driver.finish()
+    driver.until(lambda: len(driver.curve("kNN error", "held-out")) == driver.iteration() + 1)
     before = driver.errors()
     output = page.locator(".jp-OutputArea-output").last
     room, last_panel = output.bounding_box(), driver.plot("Correct results").bounding_box()
