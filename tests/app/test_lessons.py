@@ -112,6 +112,7 @@ def a_sharp_loss_shrinks_margins(a, b):
 def pull_collapses(a, b):
     assert b.collapsed and not a.collapsed
     assert b.objective < 0.01 * a.objective
+    assert np.abs(b.frame.map).max() < 0.1 * np.abs(a.frame.map).max()
     assert b.error > 3 * b.plain
 
 

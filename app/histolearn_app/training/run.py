@@ -123,7 +123,9 @@ class Run:
         else:
             rows = split.transform(model)
             reading = split.read(rows, model.distance, step)
-            points = lay_out(rows, model.distance, previous.map if previous else None)
+            # A map that always fills its panel would hide a collapse.
+            scale_of = split.X if step.collapsed else None
+            points = lay_out(rows, model.distance, previous.map if previous else None, scale_of)
         start = previous.start if previous else step.components
         frames = [frame for frame in self._frames if frame.iteration < iteration]
         frames.append(Frame(split, iteration, model, step, start, reading, points))

@@ -6,15 +6,20 @@ from sklearn.utils.extmath import randomized_svd
 _COLLAPSED_SPREAD = 1e-3
 
 
-def lay_out(rows: np.ndarray, metric: str, previous: np.ndarray | None = None) -> np.ndarray:
+def lay_out(
+    rows: np.ndarray,
+    metric: str,
+    previous: np.ndarray | None = None,
+    scale_of: np.ndarray | None = None,
+) -> np.ndarray:
     """Place rows on their two main axes, scaled to the unit square around 0.
 
     Histograms are placed by their square roots, whose squared Euclidean distance is within
     a factor of 2 of χ². Given the previous map, the axes are refined from it and turned to
-    match it, so that they neither flip nor swap between frames.
+    match it, so that they neither flip nor swap between frames. Rows that spread less than
+    those of `scale_of` are not magnified to fill the square.
     """
-    points = np.sqrt(rows) if metric == "chi2" else rows
-    points = points - points.mean(axis=0)
+    points = _centred(rows, metric)
     if points.shape[1] < 2:
         points = np.hstack([points, np.zeros_like(points)])
     if previous is None or np.linalg.matrix_rank(previous) < 2:
@@ -27,7 +32,14 @@ def lay_out(rows: np.ndarray, metric: str, previous: np.ndarray | None = None) -
         flat = flat @ left @ right
     # The floor keeps a collapsed metric a dot instead of magnifying its rounding noise.
     floor = _COLLAPSED_SPREAD if metric == "chi2" else np.finfo(np.float32).tiny
+    if scale_of is not None:
+        floor = max(floor, np.linalg.norm(_centred(scale_of, metric), axis=1).mean())
     return (flat / max(np.abs(flat).max(), floor)).astype(np.float32)
+
+
+def _centred(rows: np.ndarray, metric: str) -> np.ndarray:
+    points = np.sqrt(rows) if metric == "chi2" else rows
+    return points - points.mean(axis=0)
 
 
 def class_ellipses(places: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
