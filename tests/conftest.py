@@ -18,6 +18,12 @@ settings.register_profile(
 settings.load_profile("repeatable")
 
 
+def pytest_configure(config):
+    # Workers inherit this. Idle BLAS threads spin, and would take the other worker's core.
+    if config.getoption("numprocesses", None):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def find_chromium():
     """The path of a Chromium or Chrome on PATH, or None."""
     names = ("chromium", "chromium-browser", "google-chrome", "chrome")
