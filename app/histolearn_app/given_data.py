@@ -69,8 +69,8 @@ def take_data(X: Any, y: Any, choices: dict[str, Any]) -> GivenData | None:
     if isinstance(X, Dataset):
         if y is not None:
             raise ValueError("A Dataset has its own labels. Leave y out.")
-        _checked(X.X, X.y)
-        return GivenData(replace(X, name=X.name or ARRAYS, y=np.asarray(X.y), X=_as_finite(X.X)))
+        rows, _ = _checked(X.X, X.y)
+        return GivenData(replace(X, name=X.name or ARRAYS, y=np.asarray(X.y), X=rows))
     if X is None and y is None:
         return None
     if X is None or np.ndim(y) == 0:

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import param
 
 from histolearn.datasets import DATASETS, DEFAULT_DATASET, Dataset
@@ -42,6 +43,12 @@ def _number(default: float | None, low: float, high: float, label: str, doc: str
 
 def _count(default: int | None, low: int, high: int | None, label: str, doc: str) -> Any:
     return param.Integer(default, bounds=(low, high), label=label, doc=doc)
+
+
+def why_idle_under(loss: str | None, name: str) -> str:
+    """Why a setting has no effect under a loss, or "". None is a learner with no choice of loss."""
+    needed = {"beta": "logistic", "margin": "hinge"}.get(name)
+    return f"Applies to the {needed} loss only." if loss and needed and loss != needed else ""
 
 
 class Store(param.Parameterized):
@@ -214,11 +221,7 @@ class Store(param.Parameterized):
 
     def why_idle(self, name: str) -> str:
         """Why one of the learner's settings has no effect at present, or "" if it has."""
-        if name == "beta" and self.loss != "logistic":
-            return "Applies to the logistic loss only."
-        if name == "margin" and self.owns("loss") and self.loss != "hinge":
-            return "Applies to the hinge loss only."
-        return ""
+        return why_idle_under(self.loss if self.owns("loss") else None, name)
 
     def recipe(self, **changes: Any) -> Recipe:
         values = {name: changes.get(name, getattr(self, name)) for name in LEARNER_SETTINGS}
@@ -229,6 +232,15 @@ class Store(param.Parameterized):
         }
         source: Any = self.own_data if self.dataset == OWN_DATA else self.dataset
         return Recipe(source, self.method, self.seed, params, self.opened)
+
+    def next_query(self, hard: bool) -> None:
+        """Go on to the next held-out sample, or the next hard one."""
+        if (split := self.split) is None:
+            return
+        samples = split.hard_queries() if hard else np.arange(split.n_train, len(split.rows))
+        following = np.searchsorted(samples, self.query_sample(), side="right")
+        chosen = int(split.rows[samples[following % len(samples)]])
+        self.param.update(query=chosen, outside_query=None)
 
     def query_sample(self) -> int:
         """The query's number in the split: a hard held-out sample until one is picked."""

@@ -16,6 +16,7 @@ from histolearn_app.training.frame import Frame, Progress
 from histolearn_app.views.base import View, round_up
 from histolearn_app.views.curves import ErrorCurves, ObjectiveCurves
 from histolearn_app.views.headline import Headline
+from histolearn_app.views.heatmap import name_and_meaning
 from histolearn_app.views.heatmap_cells import merged_order, pool
 from histolearn_app.views.losses import Losses
 from histolearn_app.views.sample_map import SampleMap
@@ -67,7 +68,7 @@ def shots(progress: Progress, frames: Sequence[Frame]) -> Iterator[Shot]:
     _wind(store, progress, last)
     views: dict[str, View] = {"errors": ErrorCurves(store), "objective": ObjectiveCurves(store)}
     if last.model.distance == "chi2":
-        views["losses"] = _SteadyLosses(store, _card(Losses(store).__panel__()).scene["x"][1])
+        views["losses"] = Losses(store, fixed_reach=_card(Losses(store).__panel__()).scene["x"][1])
     panels = {name: view.__panel__() for name, view in views.items()}
     axes = {name: {"y": _card(panel).scene["y"]} for name, panel in panels.items()}
     axes["errors"]["x"] = axes["objective"]["x"] = (
@@ -89,22 +90,6 @@ def shots(progress: Progress, frames: Sequence[Frame]) -> Iterator[Shot]:
             cards[name] = _card(panel, **axes[name])
         about = f"{frame.model.label} on {frame.split.dataset.name}"
         yield Shot(frame.iteration, about, _settings(store), headline.spans, cards)
-
-
-class _SteadyLosses(Losses):
-    """The dashboard's axis follows the margins. This one stays put."""
-
-    def __init__(self, store: Store, reach: float) -> None:
-        self._held = reach
-        super().__init__(store)
-
-    @property
-    def _reach(self) -> float:
-        return self._held
-
-    @_reach.setter
-    def _reach(self, _: float) -> None:
-        pass
 
 
 def _wind(store: Store, progress: Progress, frame: Frame) -> None:
@@ -148,8 +133,7 @@ def _heatmaps(frames: Sequence[Frame]) -> Iterator[Card]:
     order = merged_order(final) if moves_mass else np.arange(final.shape[1])
     limit = round_up(max(float(np.abs(frame.step.components).max()) for frame in frames))
     values, palette = ((0, 1), style.MASS) if moves_mass else ((-limit, limit), style.SIGNED)
-    name = "Wᵀ" if hasattr(model, "divergences_") else "L"
-    meaning = "where each bin sends its mass" if moves_mass else "each row is a direction"
+    name, meaning = name_and_meaning(model)
     x_label = "input" + " bin, grouped by the row that takes most of it in the end" * moves_mass
     for frame in frames:
         rows, columns = frame.step.components.shape

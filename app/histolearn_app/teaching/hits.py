@@ -1,6 +1,7 @@
 """The query's nearest hits and misses under the metric of the frame, and their margins."""
 
-import numpy as np
+from functools import partial
+
 import panel as pn
 
 from histolearn.evaluation.explain import Neighborhood, hits_and_misses
@@ -41,13 +42,8 @@ class HitsAndMisses(SampleView):
         left = panes(self._gallery, self._axis, template="1fr max(5.2rem, 30%) / 100%", gap="0")
         body = panes(left, self._table, template="100% / 1fr minmax(14.5rem, 30%)")
         body.margin = (4, 0, 0, 0)
-        return card("hits", self._title, body, tools=(button("Another", self._next, "link"),))
-
-    def _next(self) -> None:
-        if (split := self.store.split) is not None:
-            hard = split.hard_queries()
-            following = np.searchsorted(hard, self.store.query_sample(), side="right")
-            self.store.query = int(split.rows[hard[following % len(hard)]])
+        another = button("Another", partial(self.store.next_query, hard=True), "link")
+        return card("hits", self._title, body, tools=(another,))
 
     def _draw(self) -> None:
         frame, sample = self.store.frame, self.store.query_sample()

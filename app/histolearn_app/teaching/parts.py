@@ -1,7 +1,6 @@
 """What the teaching panels are laid out with."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,15 @@ import panel as pn
 from histolearn_app.components.diagram import Node, box, picture
 from histolearn_app.components.slider import Slider
 from histolearn_app.components.text import Text
-from histolearn_app.state import Store
 from histolearn_app.training.split import Split
-from histolearn_app.views.base import View
-from histolearn_app.views.retrieval import sample_picture
+from histolearn_app.views.pictured import PicturedView
 
 DISTANCE_NAMES = {"chi2": "χ²", "euclidean": "Euclidean distance"}
 _SHARES = [percent / 100 for percent in range(101)]
 
 
-class SampleView(View):
-    """A view that shows samples as pictures."""
-
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
-        self.follow(self._load_pictures, "split")
-
-    def _load_pictures(self) -> None:
-        self._picture = lru_cache(maxsize=256)(partial(sample_picture, self.store.split))
+class SampleView(PicturedView):
+    """A view that shows samples as tiles of a diagram."""
 
     def tile(self, sample: int, caption: str = "", kind: str = "", **look: Any) -> Node:
         split = self.store.split

@@ -1,6 +1,5 @@
 """The result in one line, and a word of advice when it is poor."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import panel as pn
@@ -9,7 +8,7 @@ from histolearn.evaluation.monitor import VOTERS
 from histolearn.learners import LEARNERS
 from histolearn_app import style
 from histolearn_app.components.text import Text, span
-from histolearn_app.state import SYMBOLS, Store
+from histolearn_app.state import SYMBOLS, Store, why_idle_under
 from histolearn_app.training.trainer import Trainer
 from histolearn_app.views.base import PLAIN_NAMES, View
 
@@ -63,17 +62,13 @@ def pin_summary(store: Store) -> str:
     unlike += [
         _phrase(name, value)
         for name, value in then.params.items()
-        if now.params.get(name, value) != value and _had_effect(name, then.params)
+        if now.params.get(name, value) != value
+        and not why_idle_under(then.params.get("loss"), name)
     ]
     result = f"Pinned: {last.test_error:.1f} % at iteration {last.iteration}"
     if unlike:
         return f"{result}, with {', '.join(unlike)}."
     return f"{result}. Change a setting, then Reset and Play."
-
-
-def _had_effect(name: str, params: Mapping[str, Any]) -> bool:
-    needed_loss = {"beta": "logistic", "margin": "hinge"}.get(name)
-    return needed_loss in (None, params.get("loss", needed_loss))
 
 
 def _phrase(name: str, value: Any) -> str:

@@ -1,6 +1,7 @@
 """The learned matrix, with its row norms beside it."""
 
 import json
+from typing import Any
 
 import numpy as np
 import panel as pn
@@ -14,6 +15,12 @@ from histolearn_app.pictures import picture_url
 from histolearn_app.state import Store
 from histolearn_app.views.base import View, card, round_up
 from histolearn_app.views.heatmap_cells import merged_order, montage, pool, visible
+
+
+def name_and_meaning(model: Any) -> tuple[str, str]:
+    name = "Wᵀ" if hasattr(model, "divergences_") else "L"
+    moves_mass = model.distance == "chi2"
+    return name, "where each bin sends its mass" if moves_mass else "each row is a direction"
 
 
 class Heatmap(View):
@@ -63,8 +70,7 @@ class Heatmap(View):
             hint = self._draw_pictures(values, shape)
         else:
             hint = self._draw_cells(values, moves_mass)
-        name = "Wᵀ" if hasattr(frame.model, "divergences_") else "L"
-        meaning = "where each bin sends its mass" if moves_mass else "each row is a direction"
+        name, meaning = name_and_meaning(frame.model)
         self._title.spans = [
             span(name + " − start" * self._change, "title"),
             span(f"{matrix.shape[0]} × {matrix.shape[1]}: {meaning}", "aside"),

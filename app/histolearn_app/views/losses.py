@@ -16,10 +16,12 @@ _PAPER_REACH = 0.1
 
 
 class Losses(View):
-    def __init__(self, store: Store) -> None:
+    """The axis follows the margins, unless it is given a `fixed_reach`."""
+
+    def __init__(self, store: Store, fixed_reach: float | None = None) -> None:
         super().__init__(store)
         self._title, self._legend, self._plot = Text(), Text(), Plot("Logistic against hinge")
-        self._reach = _PAPER_REACH
+        self._reach, self._fixed_reach = _PAPER_REACH, fixed_reach
         self.follow(self._draw, "frame", "beta", "margin", "loss")
 
     def __panel__(self) -> pn.Column:
@@ -34,7 +36,7 @@ class Losses(View):
         needed = max(_PAPER_REACH, 1.2 * store.margin, spread)
         if not self._reach / 2 < needed <= self._reach:
             self._reach = round_up(needed)
-        reach = float(self._reach)
+        reach = float(self._fixed_reach or self._reach)
         rho = np.linspace(-reach, reach, 161)
         smooth, kinked = logistic(rho, store.beta), hinge(rho, store.margin)
         top = round_up(max(smooth[0], kinked[0]))

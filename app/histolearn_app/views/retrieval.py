@@ -1,6 +1,6 @@
 """A query's nearest neighbours, under the plain and the learned distance."""
 
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +14,17 @@ from histolearn_app.components.widgets import button
 from histolearn_app.pictures import bars_url, picture_url
 from histolearn_app.state import Store
 from histolearn_app.training.query import OutsideQuery, read_query
-from histolearn_app.training.split import Split
-from histolearn_app.views.base import PLAIN_NAMES, View, card
+from histolearn_app.views.base import PLAIN_NAMES, card
+from histolearn_app.views.pictured import PicturedView
 
 
-def sample_picture(split: Split, sample: int) -> str:
-    if split.dataset.pictures is None:
-        return bars_url(split.X[sample])
-    return picture_url(split.dataset.pictures[int(split.rows[sample])])
-
-
-class Retrieval(View):
+class Retrieval(PicturedView):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._title = Text()
         self._strip = Strip(
             partial(setattr, store, "neighbor"), sizing_mode="stretch_both", margin=(4, 0, 2, 0)
         )
-        self.follow(self._load, "split")
         self._dropper = Dropper(
             self._take_query, self._complain, prompt="Drop a query", compact=True, sizing_mode=None
         )
@@ -40,19 +33,11 @@ class Retrieval(View):
 
     def __panel__(self) -> pn.Column:
         tools = (
-            button("Next query", partial(self._next, hard=False), "link"),
-            button("Next hard one", partial(self._next, hard=True), "link"),
+            button("Next query", partial(self.store.next_query, hard=False), "link"),
+            button("Next hard one", partial(self.store.next_query, hard=True), "link"),
             self._dropper,
         )
         return card("retrieval", self._title, self._strip, tools=tools)
-
-    def _next(self, hard: bool) -> None:
-        if (split := self.store.split) is None:
-            return
-        samples = split.hard_queries() if hard else np.arange(split.n_train, len(split.rows))
-        following = np.searchsorted(samples, self.store.query_sample(), side="right")
-        chosen = int(split.rows[samples[following % len(samples)]])
-        self.store.param.update(query=chosen, outside_query=None)
 
     def _take_query(self, path: Path) -> None:
         if self.store.split is not None:
@@ -64,9 +49,6 @@ class Retrieval(View):
 
     def _mark(self) -> None:
         self._strip.chosen = -1 if self.store.neighbor is None else self.store.neighbor
-
-    def _load(self) -> None:
-        self._picture = lru_cache(maxsize=256)(partial(sample_picture, self.store.split))
 
     def _draw_outside(self, query: OutsideQuery) -> None:
         split, model = query.split, self.store.frame.model
