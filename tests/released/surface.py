@@ -17,6 +17,7 @@ MODULES = (
     "histolearn.learners",
     "histolearn.distances",
     "histolearn.evaluation",
+    "histolearn.explain",
     "histolearn.datasets",
     "histolearn.io",
     "histolearn.io.images",
@@ -28,7 +29,7 @@ MODULES = (
 )
 METHODS = (
     *("fit", "transform", "fit_transform", "steps", "partial_fit", "get_feature_names_out"),
-    *("predict", "score", "kneighbors"),
+    *("predict", "predict_proba", "score", "kneighbors"),
 )
 
 

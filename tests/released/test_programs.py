@@ -8,20 +8,25 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 
-from histolearn import load
+from histolearn import load, load_classifier
 from histolearn.evaluation import compare
 from tests.io.keep_models import ROWS, y
 from tests.released import surface
-from tests.released.record import SAMPLES, output_of
+from tests.released.record import SAMPLES, answers_of, output_of, run_of_link, runs_of_lesson
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::histolearn.CollapseWarning"),
     pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
 ]
 
-RELEASE = Path(__file__).with_name("1ff0650")
-OFFER = json.loads((RELEASE / "offer.json").read_text())
+RECORDS = Path(__file__).parent
+OFFERS = {path.parent.name: json.loads(path.read_text()) for path in RECORDS.glob("*/offer.json")}
 BY_POSITION = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+
+
+def recorded(part):
+    """Each release with each key of one part of its record."""
+    return [(release, key) for release in sorted(OFFERS) for key in OFFERS[release].get(part, ())]
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +52,9 @@ def test_a_break_is_seen():
     assert breaks(then, surface.parameters(lambda a, b=1, *, c: None))
 
 
-@pytest.mark.parametrize("name", OFFER["names"])
-def test_a_public_name_takes_the_same_calls(name, names):
-    ((aspect, then),) = OFFER["names"][name].items()
+@pytest.mark.parametrize(("release", "name"), recorded("names"))
+def test_a_public_name_takes_the_same_calls(release, name, names):
+    ((aspect, then),) = OFFERS[release]["names"][name].items()
     now = names[name][aspect]
     if aspect == "calls":
         assert {call: breaks(then[call], now[call]) for call in then} == {c: [] for c in then}
@@ -59,13 +64,15 @@ def test_a_public_name_takes_the_same_calls(name, names):
         assert set(then) <= set(now)
 
 
-@pytest.mark.parametrize("command", OFFER["flags"])
-def test_a_command_keeps_its_flags(command):
-    assert set(OFFER["flags"][command]) <= set(surface.flags(command))
+@pytest.mark.parametrize(("release", "command"), recorded("flags"))
+def test_a_command_keeps_its_flags(release, command):
+    assert set(OFFERS[release]["flags"][command]) <= set(surface.flags(command))
 
 
 def test_the_report_of_fit_keeps_its_keys_and_their_types(tmp_path):
-    assert OFFER["fit report"].items() <= surface.fit_report_types(tmp_path).items()
+    now = surface.fit_report_types(tmp_path)
+    for offer in OFFERS.values():
+        assert offer["fit report"].items() <= now.items()
 
 
 def test_the_table_of_compare_keeps_its_columns():
@@ -81,21 +88,44 @@ def opened(path):
     return pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else load(path)
 
 
-SAVED = sorted([*RELEASE.glob("*.pickle"), *RELEASE.glob("*.histolearn")])
+SAVED = sorted([*RECORDS.glob("*/*.pickle"), *RECORDS.glob("*/*.histolearn")])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_saved_model_gives_its_output_and_can_be_fitted_again(path):
-    model, expected = opened(path), OFFER["outputs"][path.stem]
+    model, expected = opened(path), OFFERS[path.parent.name]["outputs"][path.stem]
     kind = expected["input"]
     assert_allclose(output_of(model, kind), expected["output"], 1e-4, 1e-5)
     assert repr(clone(model)) == repr(model)
     assert len(output_of(model.fit(SAMPLES[kind], y), kind)) == len(expected["output"])
 
 
+@pytest.mark.parametrize("release", sorted(OFFERS))
 @pytest.mark.parametrize("suffix", [".pickle", ".histolearn"])
-def test_a_saved_stream_goes_on(suffix):
-    model = opened(RELEASE / f"cdml-stream{suffix}")
+def test_a_saved_stream_goes_on(release, suffix):
+    model = opened(RECORDS / release / f"cdml-stream{suffix}")
     before = model.n_iter_
     assert model.partial_fit(ROWS, y).n_iter_ > before
+
+
+@pytest.mark.parametrize(("release", "name"), recorded("answers"))
+def test_a_saved_classifier_says_the_same_of_new_samples(release, name):
+    path, then = RECORDS / release / name, OFFERS[release]["answers"][name]
+    classifier = opened(path) if path.suffix == ".pickle" else load_classifier(path)
+    now = answers_of(classifier, then["input"])
+    assert (now["labels"], now["neighbors"]) == (then["labels"], then["neighbors"])
+    assert_allclose(now["distances"], then["distances"], 1e-3, 1e-5)
+    assert_allclose(now["probabilities"], then["probabilities"], 1e-3, 1e-4)
+
+
+@pytest.mark.parametrize(("release", "query"), recorded("links"))
+def test_a_saved_link_keeps_its_run(release, query):
+    then, now = OFFERS[release]["links"][query], run_of_link(query)
+    assert now == then
+
+
+@pytest.mark.parametrize("path", sorted(RECORDS.glob("*/lesson.toml")), ids=lambda p: p.parent.name)
+def test_a_saved_lesson_keeps_its_runs(path):
+    for then, now in zip(OFFERS[path.parent.name]["lesson"], runs_of_lesson(path), strict=True):
+        assert then.items() <= now.items()
