@@ -2,6 +2,10 @@
 
 import ast
 import importlib.util
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -117,3 +121,22 @@ def test_the_app_holds_no_kernels():
         return name[0] == "numba" or name[:2] == ["histolearn", "kernels"]
 
     assert offences(APP, is_kernel, APP.parent) == []
+
+
+def canonical(requirement):
+    return re.match(r"[\w.-]+", requirement).group().lower().replace("_", "-")
+
+
+@pytest.mark.slow
+def test_every_imported_library_is_a_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = set(map(canonical, project["dependencies"]))
+    providers = packages_distributions()
+    # IPython is imported only inside a notebook, which it runs.
+    exempt = {*sys.stdlib_module_names, CORE.name, APP.name, "IPython"}
+
+    def is_undeclared(name):
+        packages = map(canonical, providers.get(name[0], [name[0]]))
+        return name[0] not in exempt and declared.isdisjoint(packages)
+
+    assert offences(CORE, is_undeclared) + offences(APP, is_undeclared, APP.parent) == []

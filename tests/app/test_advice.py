@@ -7,7 +7,6 @@ import pytest
 from histolearn_app.figures.run import errors, result
 from histolearn_app.pages.tune.auto import AutoTune
 from histolearn_app.panels.advice import advice
-from histolearn_app.state.presets import choose
 from histolearn_app.state.store import Store
 from tests.app.conftest import finish
 
@@ -115,14 +114,14 @@ def test_only_the_menus_apply_a_sets_own_settings():
         ("dataset", "amazon", 800),
         ("method", "lmnn", 20),
         ("method", "cdml", 800),
-        ("dataset", "digit-words", 20),
+        ("dataset", "digits", 20),
     ]:
-        choose(store, name, value)
+        store.choose(name, value)
         assert store.params["n_components"] == rank
-    choose(store, "dataset", "dslr")
+    store.choose("dataset", "dslr")
     assert store.params["mu"] == 0.9
-    choose(store, "dataset", "digit-words")
+    store.choose("dataset", "toy")
     assert store.params["mu"] == 0.5
     store.set_params({"n_components": 7})
-    choose(store, "dataset", "digits")
+    store.choose("dataset", "digits")
     assert store.params["n_components"] == 7

@@ -1,12 +1,9 @@
 """Panel's undocumented names still work as panel_internals.py expects, and only it uses them."""
 
 import ast
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from unittest.mock import Mock
 
 import panel as pn
 import panel_material_ui as pmui
@@ -15,8 +12,10 @@ from bokeh.document import Document
 from bokeh.models import ImportedStyleSheet
 from panel.custom import JSComponent
 from panel.models.esm import DataEvent
+from panel.util import edit_readonly
 from pyviz_comms import Comm
 
+from histolearn_app.hosts.page import QuietPage
 from histolearn_app.widgets import panel_internals
 from histolearn_app.widgets.text import Text
 
@@ -98,29 +97,6 @@ def test_a_click_is_not_lost_to_the_reply_to_a_message_in_its_packet(monkeypatch
     assert (box.value, text.role) == (True, "status"), CHANGED
 
 
-def test_a_message_queued_as_a_write_ends_is_sent(monkeypatch):
-    doc, connection, writes = Document(), Mock(), []
-
-    def write(*_, **__):
-        writes.append(asyncio.get_running_loop().create_future())
-        return writes[-1:]
-
-    async def run():
-        panel_internals.schedule_write_events(doc, [connection], [])
-        await asyncio.sleep(0.01)
-        writes[0].set_result(None)
-        panel_internals.schedule_write_events(doc, [connection], [])
-        await asyncio.sleep(0.01)
-        assert len(writes) == 1, CHANGED
-        panel_internals.see_messages_off(doc)
-        await asyncio.sleep(0.01)
-        assert len(writes) == 2, CHANGED
-
-    monkeypatch.setattr("panel.io.document.dispatch_django", write)  # for any other socket
-    with ThreadPoolExecutor(1) as pool:  # the browser tests keep a loop in the main thread
-        pool.submit(asyncio.run, run()).result()
-
-
 def test_a_disabled_option_is_sent_by_its_label_and_can_be_set_by_code():
     select = panel_internals.Select(options={"One": 1, "Two": 2}, disabled_options=[2])
     assert select.get_root(Document()).disabled_options == ["Two"], CHANGED
@@ -129,9 +105,8 @@ def test_a_disabled_option_is_sent_by_its_label_and_can_be_set_by_code():
 
 
 def test_a_page_does_not_follow_the_busy_state():
-    usual, quiet = pmui.Page(), pmui.Page()
-    panel_internals.never_show_busy(quiet)
-    with panel_internals.edit_readonly(pn.state):
+    usual, quiet = pmui.Page(), QuietPage()
+    with edit_readonly(pn.state):
         pn.state.busy = True
         seen = usual.busy, quiet.busy
         pn.state.busy = False
@@ -193,7 +168,7 @@ def undocumented_uses(path):
 
 
 def test_every_kind_of_use_is_seen():
-    kinds = {"panel.util.edit_readonly", "_views", "_models", "_validate_disabled_options"}
+    kinds = {"panel.io.state.set_curdoc", "_views", "_models", "_validate_disabled_options"}
     assert kinds <= undocumented_uses(INTERNALS)
 
 

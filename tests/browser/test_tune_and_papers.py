@@ -18,7 +18,9 @@ def test_auto_tune_moves_the_sliders_and_a_sweep_sets_one(open_page):
     driver.drag("Balance", 0)
     driver.press("Auto-tune")
     status = page.locator(".tune-status .text")
-    expect(status).to_contain_text("The sliders have moved", timeout=90_000)
+    sliders = page.locator(".tune-sliders .text")
+    expect(sliders).to_contain_text("The sliders have moved", timeout=90_000)
+    expect(page.get_by_role("cell", name=re.compile(r"No. \d+: chosen"))).to_be_visible()
     mu = re.search(r"μ = ([\d.]+)", status.text_content()).group(1)
     tuned = float(re.search(r"tuned ([\d.]+) %", status.text_content()).group(1))
     expect(driver.slider("Balance")).to_have_attribute("aria-valuetext", mu)
@@ -32,9 +34,23 @@ def test_auto_tune_moves_the_sliders_and_a_sweep_sets_one(open_page):
     page.mouse.click(*driver.position("Sweep", 2, 1))
     expect(driver.slider("Balance")).to_have_attribute("aria-valuetext", "0.25")
 
+    expect(sliders).to_contain_text("have left this choice: Train now has μ = 0.25")
+    swept = driver.curve("Sweep", "held-out")
+    outdated = page.locator(".sweep-outdated .text")
+    expect(outdated).to_be_hidden()
+    driver.drag("Sharpness", 0)
+    expect(outdated).to_contain_text("now have β = 1")
+    page.mouse.click(*driver.position("Sweep", 0, 1))
+    expect(outdated).to_be_hidden()
+    driver.press("Train")
+    driver.finish()
+    assert driver.errors()[1] == pytest.approx(swept[0], abs=0.06)
+    assert not driver.marks()
+
+    driver.press("Tune")
     driver.press("Show the tuned model")
     expect(page.get_by_role("combobox", name="Method")).to_have_value("AutoMetric")
-    driver.expect_iteration("^0")
+    driver.expect_iteration("^finished model")
     assert driver.errors()[1] == tuned
 
 

@@ -71,5 +71,5 @@ def test_an_empty_address_and_a_missing_extra_are_explained(tmp_path, monkeypatc
     with pytest.raises(ValueError, match="must be an address"):
         results("cdml-fig9", cache=tmp_path, scheduler="")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ValueError, match=r"histolearn\[dask\]"):
+    with pytest.raises(ValueError, match=r"\[dask\]"):
         results("cdml-fig9", cache=tmp_path, scheduler="")

@@ -1,7 +1,6 @@
 import os
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 from scipy import sparse
@@ -93,7 +92,12 @@ def test_a_stack_of_images(path):
     check(read_dataset(save(path, x=X.T.reshape(3, 1, 4), label=Y)))
 
 
-def test_version_7_3(tmp_path):
+@pytest.fixture
+def h5py():
+    return pytest.importorskip("h5py")
+
+
+def test_version_7_3(tmp_path, h5py):
     path, columns = tmp_path / "t.mat", sparse.csc_matrix(X)
     with h5py.File(path, "w", userblock_size=512) as file:
         file["dense"] = X.T
@@ -110,7 +114,7 @@ def test_version_7_3(tmp_path):
 
 
 @pytest.mark.parametrize("way", ["link", "storage", "virtual"])
-def test_no_other_file_is_opened(tmp_path, way):
+def test_no_other_file_is_opened(tmp_path, way, h5py):
     other = str(tmp_path / "other.h5")
     with h5py.File(other, "w") as file:
         file["X"] = X

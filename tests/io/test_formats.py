@@ -8,7 +8,6 @@ import sys
 import tarfile
 import zipfile
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -153,7 +152,7 @@ def test_matrix_market_either_way_round(tmp_path, write, form):
 @pytest.mark.slow
 @pytest.mark.parametrize("version", [1, 2])
 def test_biom_with_labels_inside_or_beside_it(tmp_path, write, version):
-    from biom import Table
+    Table, h5py = pytest.importorskip("biom").Table, pytest.importorskip("h5py")
 
     about = [{"kind": kind} for kind in Y]
     table, path = Table(np.transpose(X), list("pqr"), IDS, None, about), tmp_path / "t.biom"
@@ -175,7 +174,7 @@ def test_biom_with_labels_inside_or_beside_it(tmp_path, write, version):
 @pytest.mark.parametrize(("module", "extra"), [("pyarrow.parquet", "parquet"), ("biom", "biom")])
 def test_a_missing_extra_is_named(write, monkeypatch, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ValueError, match=rf"histolearn\[{extra}\]"):
+    with pytest.raises(ValueError, match=rf'pip install -e ".\[{extra}\]"'):
         read_dataset(write(f"t.{extra}", b"x"))
 
 
@@ -268,3 +267,9 @@ def test_arrays_with_groups_or_without_labels(tmp_path, write):
     assert values(read_dataset(svmlight, labelled=False)) == ([[5, 1], [0, 2]], None)
     with pytest.raises(ValueError, match="'text' does not apply"):
         read_dataset(svmlight, text="a")
+
+
+def test_a_matlab_file_that_needs_hdf5_says_so(write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    with pytest.raises(ValueError, match=r"t.mat needs the extra 'hdf5'"):
+        read_dataset(write("t.mat", b"MATLAB 7.3".ljust(512) + b"\x89HDF\r\n\x1a\n"))

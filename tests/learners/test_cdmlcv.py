@@ -71,7 +71,7 @@ def test_transform_is_the_power_and_then_a_column_stochastic_map(model):
 
 
 def test_the_search_varies_every_parameter_and_halves_its_field(model):
-    assert all(entry.keys() == PARAMETERS | {"round", "error"} for entry in model.search_)
+    assert all(entry.keys() == PARAMETERS | {"round", "error", "loss"} for entry in model.search_)
     assert all(len({entry[name] for entry in model.search_}) > 1 for name in PARAMETERS)
     assert np.bincount([entry["round"] for entry in model.search_])[1:4].tolist() == [6, 3, 2]
     assert model.best_params_.keys() == PARAMETERS | {"n_neighbors"}

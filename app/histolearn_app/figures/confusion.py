@@ -24,7 +24,7 @@ _WRONG = tuple(style.RED + opacity for opacity in ("40", "70", "a0", "d0"))
 def metric_name(frame: Frame, plain: bool) -> str:
     if plain:
         return PLAIN_NAMES[frame.split.plain]
-    return "untrained" if frame.is_untrained else "learned"
+    return frame.metric_name
 
 
 def cell_counts(frame: Frame, cell: Cell) -> str:

@@ -33,7 +33,7 @@ def sample_results(frame: Frame, query: int, cell: Cell | None = None) -> Result
         [sample_url(split, query), f"query: {split.label(query)}", "", None, _id(split, query)],
         [
             _scored_row(split, PLAIN_NAMES[split.plain], plain, query),
-            _scored_row(split, "learned", learned, query),
+            _scored_row(split, frame.metric_name, learned, query),
         ],
     )
 
@@ -42,7 +42,7 @@ def outside_results(frame: Frame, query: OutsideQuery) -> Results:
     """A dropped or drawn query has no class, so no result is right or wrong."""
     split = frame.split
     rows: list[list[object]] = []
-    for title, model in (PLAIN_NAMES[split.plain], None), ("learned", frame.model):
+    for title, model in (PLAIN_NAMES[split.plain], None), (frame.metric_name, frame.model):
         tiles = [_tile(split, i) for i in query.neighbors(model)]
         rows.append([title, "", tiles])
     url = bars_url(query.row[0]) if query.picture is None else picture_url(query.picture)

@@ -24,9 +24,21 @@ _MOST_KEYS = 12
 _MAP_REACH = (-1.02, 1.02)
 
 
+def task(split: Split) -> list[Span]:
+    """What is being attempted, for someone who knows only what a histogram is."""
+    compared = "histograms" if split.plain == "chi2" else "values"
+    return [
+        span(
+            f"The task: tell what kind each of {split.n_test:,} held-out (unseen) samples is, from "
+            f"the {VOTERS} known ones with the nearest {compared}. Training learns a better "
+            "“nearest”."
+        )
+    ]
+
+
 def result(frame: Frame) -> list[Span]:
     """The plain and the learned error, in a line."""
-    split, word = frame.split, "untrained" if frame.is_untrained else "learned"
+    split, word = frame.split, frame.metric_name
     plain, learned = split.baselines[split.plain], frame.reading
     detail = f"{VOTERS}-NN error on {split.n_test:,} held-out test samples"
     if learned.test_error != plain.test_error and split.is_within_noise(learned):
@@ -48,10 +60,25 @@ def errors(progress: RunState, split: Split, pin: Pin | None = None) -> Figure:
     figure = error_curves(
         iterations, train, test, baselines, pinned=pinned, marks=_marks(progress), shown=shown
     )
+    if len(test) == 1 and progress.phase == "finished" and len(pinned) <= 1:
+        figure = _with_levels(figure, train[0], test[0])
     return _fit_axis(figure, progress, pinned)
 
 
+def _with_levels(figure: Figure, train: float, test: float) -> Figure:
+    """Draw the two errors as levels across the plot, where lone points would be overlooked."""
+    across = [-0.4, 0.4]
+    levels = [
+        Line(across, [train] * 2, style.ORANGE, name="training", width=3),
+        Line(across, [test] * 2, style.BLUE, name="held-out", width=6),
+    ]
+    scene = replace(figure.scene, layers=[*figure.scene.layers, *levels])
+    return Figure(scene, figure.title, figure.legend)
+
+
 def objective(progress: RunState, pin: Pin | None = None) -> Figure:
+    if progress.is_only_shown and progress.recipe.kind.iterates:
+        return _objective_as_saved(progress.recipe.start.history_)
     history = progress.history
     table = [(point.iteration, point.objective, *point.terms.values()) for point in history]
     iterations, total, *columns = np.array(table).T
@@ -63,11 +90,18 @@ def objective(progress: RunState, pin: Pin | None = None) -> Figure:
     return _fit_axis(figure, progress, pinned)
 
 
+def _objective_as_saved(history: np.ndarray) -> Figure:
+    figure = objective_curves(np.arange(len(history)), history, {})
+    return Figure(figure.scene, titled("Objective", "while this model was fitted"), figure.legend)
+
+
 def _fit_axis(figure: Figure, progress: RunState, pinned: list[float]) -> Figure:
-    """A closed form has one point, and no iterations to count."""
-    if progress.recipe.kind.iterates or len(pinned) > 1:
+    """A closed form or a finished model has one point, and no iterations to count."""
+    iterates = progress.recipe.kind.iterates
+    if (iterates and not progress.is_only_shown) or len(pinned) > 1:
         return figure
-    scene = replace(figure.scene, x=(-0.5, 0.5), x_ticks=["solved in one step"], x_label="")
+    tick = "the finished model" if iterates else "solved in one step"
+    scene = replace(figure.scene, x=(-0.5, 0.5), x_ticks=[tick], x_label="")
     return Figure(scene, figure.title, figure.legend)
 
 

@@ -1,27 +1,29 @@
 """The error of each candidate in a search, and the error along one slider."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from histolearn_app.figures import style
 from histolearn_app.figures.figure import round_up
-from histolearn_app.figures.scene import Layer, Limits, Line, Points, Rule, Scene
+from histolearn_app.figures.scene import Layer, Limits, Line, Points, Ring, Rule, Scene
 
 
-def search_errors(errors: np.ndarray, rounds: Sequence[int], texts: Sequence[str]) -> Scene:
-    """A point for each candidate, and a line through the best so far."""
+def search_errors(
+    errors: np.ndarray, rounds: Sequence[int], texts: Sequence[str], marks: Mapping[int, str]
+) -> Scene:
+    """A point for each candidate, and a labelled ring around the marked ones."""
     x = np.arange(1, len(errors) + 1)
     by_round = style.class_looks([""] * (1 + max(rounds)))
     looks = [
         (*by_round[n][:2], f"round {n}: {text}") for n, text in zip(rounds, texts, strict=True)
     ]
     layers: list[Layer] = [
-        Line(x, np.minimum.accumulate(errors), style.GREY, dash="dashed"),
         Points(np.column_stack([x, errors]), x - 1, looks),
+        *(Ring((x[index], errors[index]), text) for index, text in marks.items()),
     ]
     return Scene(
-        (0, len(x) + 1),
+        (0, len(x) + 3),
         _error_axis(errors.max()),
         layers,
         x_label="candidate, with a colour for each round",

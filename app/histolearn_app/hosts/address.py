@@ -49,14 +49,16 @@ class Address:
     def _write(self, *_: param.parameterized.Event) -> None:
         store = self._store
         keys = self._keeper.keep(store)
-        private = store.dataset == OWN_DATA or store.opened is not None
+        caveat = ", without the tuned model" if "tuned_model" in keys else ""
+        if store.dataset == OWN_DATA or "own_model" in keys:
+            caveat = ", without your files"
         pin, left_run = keys.pop("pin", ""), keys.pop("left_run", "")
         self.toolbar.param.update(
             query=self._writer.query(keys),
             pin=pin,
             left_run=left_run,
             iteration=self._iteration_in_play(),
-            caveat=", without your files" if private else "",
+            caveat=caveat,
             projector=store.projector,
         )
 

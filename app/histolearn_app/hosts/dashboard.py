@@ -58,7 +58,7 @@ class Dashboard(pn.viewable.Viewer):
         if dataset is not None:
             store.use(dataset)
         self._course = Course(store)
-        if link:
+        if link is not None:
             open_link(store, link)
         self._session = Session(store)
         self._tabs = pn.widgets.RadioButtonGroup.from_param(

@@ -15,12 +15,15 @@ from histolearn.learners.common.base import Learner
 from histolearn_app.state.bookmark import Bookmark
 from histolearn_app.state.store import OWN_DATA, Store
 from histolearn_app.state.uploads import KEPT_GIGABYTES, KEPT_MINUTES
+from histolearn_app.training.origins import file_names
 from histolearn_app.training.pin import Pin
 
 _WHY_LOST = (
     f"The server keeps it for its own browser alone, for up to {KEPT_MINUTES} minutes, "
     "and not over a restart."
 )
+_DROP_IT = "Drop the file under Data to use it."
+_TUNE_AGAIN = "Press Auto-tune to make it again."
 # They mean something only on the data, or from the model, that they were written for.
 _OF_THE_RUN = ("iteration", "before", "query", "neighbor")
 
@@ -85,17 +88,22 @@ class Keeper:
         self._held: dict[str, tuple[object, str]] = {}
         self._lost = ""
         self.link = dict(link)
-        data_key, model_key = self.link.pop("own_data", ""), self.link.pop("own_model", "")
-        upload, model = self._fetch("own_data", data_key), self._fetch("own_model", model_key)
+        data_key, model_key, tuned_key = (
+            self.link.pop(role, "") for role in ("own_data", "own_model", "tuned_model")
+        )
+        upload = self._fetch("own_data", data_key)
+        model = self._fetch("own_model", model_key) or self._fetch("tuned_model", tuned_key)
         self.dataset = upload if isinstance(upload, Dataset) else served
         self._model = model if isinstance(model, Learner) else None
         if data_key and self.dataset is served and link.get("dataset", OWN_DATA) == OWN_DATA:
             self.link.pop("dataset", None)
             self._model = None
             lost = "an uploaded data set and model" if model_key else "an uploaded data set"
-            self._lose(f"{lost}, which is not here, so this is a run on other data")
+            self._lose(f"{lost}, which is not here, so this is a run on other data", _DROP_IT)
         elif model_key and self._model is None:
-            self._lose("an uploaded model, which is not here, so this run starts afresh")
+            self._lose("an uploaded model, which is not here, so this run starts afresh", _DROP_IT)
+        elif tuned_key and self._model is None:
+            self._lose("a tuned model, which is not here, so this run starts afresh", _TUNE_AGAIN)
 
     @property
     def has_lost_run(self) -> bool:
@@ -107,8 +115,8 @@ class Keeper:
             self._held[role] = thing, key
         return thing
 
-    def _lose(self, what: str) -> None:
-        self._lost = f"This address is for {what}. {_WHY_LOST} Drop the file under Data to use it."
+    def _lose(self, what: str, remedy: str) -> None:
+        self._lost = f"This address is for {what}. {_WHY_LOST} {remedy}"
         self.link = {name: text for name, text in self.link.items() if name not in _OF_THE_RUN}
 
     def restore(self, store: Store) -> None:
@@ -148,7 +156,12 @@ class Keeper:
     def keep(self, store: Store) -> dict[str, str]:
         """Shelve what is new in the store, and return the key of each thing."""
         upload = None if store.own_data is self._served else store.own_data
-        things = {"own_data": upload, "own_model": store.opened}
+        is_from_file = store.opened is not None and store.opened in file_names
+        things: dict[str, object] = {
+            "own_data": upload,
+            "own_model": store.opened if is_from_file else None,
+            "tuned_model": None if is_from_file else store.opened,
+        }
         things |= {"pin": store.pinned, "left_run": store.left_run}
         for role, thing in things.items():
             if thing is None:

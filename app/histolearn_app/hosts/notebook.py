@@ -21,7 +21,7 @@ from histolearn_app.hosts.kernel import call_before_rerun, in_notebook
 from histolearn_app.pages.train.board import build_panel
 from histolearn_app.pages.train.controls import Controls
 from histolearn_app.state.layouts import PANELS
-from histolearn_app.state.settings import apply_settings
+from histolearn_app.state.settings import open_with
 from histolearn_app.state.store import FOR_ANY_NUMBERS
 from histolearn_app.training.frame import RunState
 from histolearn_app.training.outcome import learner_at, run_to_end
@@ -61,7 +61,8 @@ class Explorer(Dashboard):
         )
         self._store.param.watch(self._fit, ["hide", "controls", "panels", "slow"])
         self._fit()
-        apply_settings(self._store, settings)
+        if faults := open_with(self._store, settings):
+            raise ValueError(faults[0])
 
     def _fit(self, *_: Any) -> None:
         store = self._store

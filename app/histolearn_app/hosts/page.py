@@ -16,7 +16,7 @@ from histolearn_app.hosts.memory import return_memory_soon
 from histolearn_app.hosts.warm_up import prepare_process
 from histolearn_app.state.store import Store
 from histolearn_app.training.trainer import Trainer
-from histolearn_app.widgets.panel_internals import link_own_stylesheets, never_show_busy
+from histolearn_app.widgets.panel_internals import link_own_stylesheets
 
 _CONNECTION_SCRIPT = Path(__file__).with_name("connection.js").read_text(encoding="utf-8")
 _HTML = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
@@ -26,6 +26,17 @@ _RENEWAL_MS = 60_000
 _SIDEBAR_WIDTHS = {False: 290, True: 330}  # by whether the type is large
 _LESSON_SIDEBAR_WIDTH = 230  # a lesson's few controls leave room to its text
 _NO_HEADER = {"& .MuiAppBar-root, & .MuiToolbar-root": {"display": "none"}}
+
+
+class _AlwaysFalse(param.Boolean):
+    def __set__(self, owner: object, value: object) -> None:
+        """Ignore the value."""
+
+
+class QuietPage(pmui.Page):
+    """A page that is never busy. The usual one renders again at every click in any other tab."""
+
+    busy = _AlwaysFalse(False)
 
 
 def create_page(dataset: Dataset | None = None) -> pmui.Page:
@@ -42,13 +53,17 @@ def create_page(dataset: Dataset | None = None) -> pmui.Page:
         link_own_stylesheets(doc)
         # Not the document's own timer, which would hold a closed tab until its next tick.
         renewal = PeriodicCallback(keeper.renew, _RENEWAL_MS)
-        renewal.start()
+
+        async def start_renewal() -> None:  # a coroutine, so that it runs on the event loop
+            renewal.start()
+
+        doc.add_next_tick_callback(start_renewal)
         session.on_stop(renewal.stop)
         # A page that closes does not clean up its children, so the pacer would never know.
         doc.on_session_destroyed(lambda _: session.stop())
         doc.add_next_tick_callback(session.prepare)
     dashboard._tabs.param.update(css_classes=["tabs", "on-bar"], align="center")
-    page = pmui.Page(
+    page = QuietPage(
         title="histolearn",
         template=_TEMPLATE.replace("WAITING_FOR", Trainer.waiting_for()),
         header=[dashboard._tabs, session.pacer, Address(store, keeper).toolbar],
@@ -59,7 +74,6 @@ def create_page(dataset: Dataset | None = None) -> pmui.Page:
         busy_indicator=None,
         theme_config=style.THEME,
     )
-    never_show_busy(page)
     _frame(page, store)
     page.param.watch(lambda e: setattr(store, "theme", "dark" if e.new else "light"), "dark_theme")
     return page

@@ -1,16 +1,13 @@
 """Long work in a thread, with its results delivered on the event loop."""
 
-import asyncio
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
 from typing import Any, Generic, TypeVar
 
-import panel as pn
-
 from histolearn_app.training.threads import start_thread
-from histolearn_app.widgets.panel_internals import see_messages_off
+from histolearn_app.widgets.event_loop import tab_scheduler
 
 Item = TypeVar("Item")
 # Items that arrive within this many seconds are delivered together, and drawn once.
@@ -19,7 +16,7 @@ _current = threading.local()
 
 
 class Background(Generic[Item]):
-    """Run a generator in a thread. Create this on the event loop, as in a button's action.
+    """Run a generator in a thread. Create this in a tab's callback, such as a button's action.
 
     `deliver` gets the new items in order, and `finish` then gets the error, or None. A
     generator yields None to offer a place to stop. Nothing is called after `cancel`.
@@ -32,8 +29,7 @@ class Background(Generic[Item]):
         finish: Callable[[Exception | None], None],
     ) -> None:
         self._deliver, self._finish = deliver, finish
-        self._loop, doc = asyncio.get_running_loop(), pn.state.curdoc
-        self._doc = doc if doc is not None and doc.session_context else None
+        self._schedule = tab_scheduler()
         self._arrived: deque[Item] = deque()
         self._cancelled, self._requested = threading.Event(), threading.Event()
         self.thread = start_thread(
@@ -77,22 +73,10 @@ class Background(Generic[Item]):
         def unless_cancelled() -> None:
             if not self._cancelled.is_set():
                 call()
-                if self._doc is not None:
-                    see_messages_off(self._doc)
 
-        # By way of the loop: a document that holds its events can lose one from another thread.
         try:
-            self._loop.call_soon_threadsafe(self._in_document, unless_cancelled)
-        except RuntimeError:  # the loop has closed
-            self.cancel()
-
-    def _in_document(self, call: Callable[[], None]) -> None:
-        if self._doc is None:
-            call()
-            return
-        try:
-            self._doc.add_next_tick_callback(call)
-        except (RuntimeError, AttributeError):  # the tab has closed, and its document is gone
+            self._schedule(unless_cancelled)
+        except RuntimeError:  # the tab or the loop has closed
             self.cancel()
 
     def _hand_over(self) -> None:

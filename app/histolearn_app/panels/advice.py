@@ -68,6 +68,8 @@ def _state_of_run(store: Store, state: RunState, frame: Frame) -> str:
         return f"{model.label} is solved in one step, so this is its result, with no curve to show."
     if state.phase == "finished" and model.holds_rows:
         return "Finished. It knows its training rows by heart, so trust only the held-out error."
+    if state.is_only_shown:
+        return "This model is finished. Moving a slider trains a new one."
     if state.phase == "finished":
         return f"Training has finished. {_effect_of_sliders(store, state)}".strip()
     if frame.iteration < last:
@@ -75,6 +77,8 @@ def _state_of_run(store: Store, state: RunState, frame: Frame) -> str:
             return f"Replaying the run, which has reached iteration {last}."
         branch = " A moved slider drops that." if state.can_go_on and _sliders(store) else ""
         return f"Paused at iteration {frame.iteration}. Play replays the rest, to {last}.{branch}"
+    if not store.playing and frame.iteration == 0 and frame.began_trained:
+        return "This model is already trained. Press Play to train it further."
     if not store.playing:
         where = f"iteration {frame.iteration}" if frame.iteration else "the start"
         return f"Paused at {where}. Press Play to train, or Step for one iteration."

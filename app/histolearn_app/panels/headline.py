@@ -1,11 +1,11 @@
-"""The result in one line, and a word of advice when it is poor."""
+"""The task, the result in one line, and a word of advice when it is poor."""
 
 from typing import Any
 
 import panel as pn
 
 from histolearn_app.figures import style
-from histolearn_app.figures.run import result
+from histolearn_app.figures.run import result, task
 from histolearn_app.figures.words import span
 from histolearn_app.panels.advice import advice, pin_summary
 from histolearn_app.panels.base import View
@@ -16,20 +16,25 @@ from histolearn_app.widgets.text import Text
 class Headline(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
+        self._task = Text(css_classes=["task"], sizing_mode=None, styles={"flex": "1 1 100%"})
         self._result = Text(css_classes=["headline"], sizing_mode=None)
         self._advice = Text(css_classes=["advice"], role="status", align="center")
         store.param.watch(self._show_advice, ["progress", "playing", "pinned", "hide", "controls"])
         self._show_advice()
         self.follow(self._show_result, "frame", "method")
+        self.follow(self._show_task, "split", "lesson")
 
     def __panel__(self) -> pn.Row:
         styles = {"align-items": "center", "min-height": "3.1rem"}
         styles |= {"gap": "0 16px", "flex-wrap": "wrap"}
         self._result.styles = {"flex": "0 1 27rem", "min-width": "0"}
         self._advice.styles = {"flex": "1 1 20rem"}
-        return pn.Row(
-            self._result, self._advice, sizing_mode="stretch_width", margin=0, styles=styles
-        )
+        parts = self._task, self._result, self._advice
+        return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
+
+    def _show_task(self) -> None:
+        # A lesson sets its own task.
+        self._task.param.update(spans=task(self.store.split), visible=not self.store.lesson)
 
     def _show_result(self) -> None:
         frame, chosen = self.store.frame, self.store.learner.label

@@ -58,4 +58,5 @@ class Transport(View):
             note = " · finished"
         elif now < last:
             note = f" of {last}"
-        self._timeline.param.update(stops=list(range(last + 1)), value=now, readout=f"{now}{note}")
+        readout = "finished model" if progress.is_only_shown else f"{now}{note}"
+        self._timeline.param.update(stops=list(range(last + 1)), value=now, readout=readout)

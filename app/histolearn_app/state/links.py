@@ -15,6 +15,7 @@ from histolearn_app.state.settings import (
     checked_param,
     key_of,
     learner_keys,
+    open_with,
     settings_of,
 )
 from histolearn_app.state.store import OWN_DATA, Store, starting_params
@@ -62,7 +63,7 @@ def open_link(store: Store, query: Mapping[str, str]) -> None:
     given = {k: _parse(k, text) for k, text in query.items() if not k.startswith(_FOREIGN)}
     before = given.pop("before", "")
     iteration = _number_or_text(given.pop("iteration", "0"))
-    faults = list(apply_leniently(store, given))
+    faults = open_with(store, given, has_run=bool(before))
     if isinstance(iteration, int) and iteration >= 0:
         store.iteration = iteration
     else:
@@ -137,7 +138,7 @@ def _before_text(store: Store) -> str:
 
 
 class LinkWriter:
-    """Writes only what differs from the values that the lesson and the method imply."""
+    """Writes only what differs from the values that the lesson, set and method imply."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -152,6 +153,13 @@ class LinkWriter:
         for name in store.params_for_size():  # the usual value is not implied on such data
             key = key_of(store.declared[name])
             kept[key] = texts[key]
+        before = _before_text(store)
+        if store.preset and not store.lesson and not before:
+            keys = {key_of(store.declared[name]) for name in store.preset}
+            if store.params == starting_params(store.learner) | store.preset:
+                kept = {key: text for key, text in kept.items() if key not in keys}
+            elif store.params == starting_params(store.learner):  # unsaid, the preset would apply
+                kept |= {key: texts[key] for key in sorted(keys)}
         _, iteration = store.course()
         if iteration and not store.playing:  # a run in play is followed from its start
             kept["iteration"] = str(iteration)
@@ -159,7 +167,7 @@ class LinkWriter:
             kept.pop("dataset", None)
         elif store.own_data is not None:  # the server may open on the user's data
             kept["dataset"] = store.dataset
-        if before := _before_text(store):
+        if before:
             kept["before"] = before
         return urlencode(kept | dict(uploads or {}), safe=",/:=")
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -71,6 +72,28 @@ def apply_settings(store: Store, settings: Mapping[str, Any]) -> None:
     """Set each value, or raise a ValueError that names the first bad one."""
     for fault in apply_leniently(store, settings):
         raise ValueError(fault)
+
+
+def open_with(store: Store, settings: Mapping[str, Any], *, has_run: bool = False) -> list[str]:
+    """Set up a new store, and list the faults. `has_run` says that earlier settings are given.
+
+    A set's own settings apply unless any of the learner's is given. So whatever gives one keeps
+    its run when a set's own settings change.
+    """
+    if settings.get("lesson"):  # for the run that comes back after it; its pages set their own
+        store.set_params(store.preset)
+    faults = list(apply_leniently(store, settings))
+    if not (store.lesson or has_run or _gives_params(store, settings)):
+        store.set_params(store.preset)
+    return faults
+
+
+def _gives_params(store: Store, settings: Mapping[str, Any]) -> bool:
+    for setting in store.learner.settings:
+        with suppress(KeyError, ValueError):
+            checked_param(store, setting, settings[key_of(setting)])
+            return True
+    return False
 
 
 def apply_leniently(store: Store, settings: Mapping[str, Any]) -> Iterator[str]:

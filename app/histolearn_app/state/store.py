@@ -12,6 +12,7 @@ from histolearn.learners import LEARNERS
 from histolearn.learners.common.base import Learner
 from histolearn.learners.common.settings import RANK, Choice, Number, Setting
 from histolearn_app.state.layouts import parse_layout, rearranged
+from histolearn_app.state.presets import preset_of
 from histolearn_app.training.frame import RunState
 from histolearn_app.training.origins import file_names
 from histolearn_app.training.pin import Pin
@@ -189,6 +190,30 @@ class Store(param.Parameterized):
             self._close_model()
         self.params = params
 
+    @property
+    def preset(self) -> dict[str, Any]:
+        """The data set's own settings for the chosen learner."""
+        return preset_of(self.dataset, self.method)
+
+    def choose(self, name: str, value: str) -> None:
+        """Set the data set or the method as its menu does: the set's own settings go with it."""
+        if getattr(self, name) == value:
+            return
+        with param.parameterized.batch_call_watchers(self):
+            self._drop_preset()
+            setattr(self, name, value)
+        preset = self.preset
+        if name == "method":  # an r that the user chose is kept, to compare at the same size
+            starting = starting_params(self.learner)
+            preset = {key: preset[key] for key in preset if self.params[key] == starting[key]}
+        self.set_params(preset)
+
+    def _drop_preset(self) -> None:
+        """Put back the usual value of each of the set's own settings that was left alone."""
+        starting = starting_params(self.learner)
+        untouched = [key for key, value in self.preset.items() if self.params[key] == value]
+        self.set_params({key: starting[key] for key in untouched})
+
     def move_control(self, name: str, value: Any) -> None:
         """Change one of the settings that the controls show, and keep the others as shown."""
         shown = self.shown_params
@@ -327,7 +352,9 @@ class Store(param.Parameterized):
         """Add the user's own data to the choices, and choose it."""
         others = {k: v for k, v in self.param.dataset.names.items() if v != OWN_DATA}
         self.param.dataset.objects = {f"Your data: {dataset.name}": OWN_DATA, **others}
-        self.param.update(own_data=dataset, dataset=OWN_DATA)
+        with param.parameterized.batch_call_watchers(self):
+            self._drop_preset()
+            self.param.update(own_data=dataset, dataset=OWN_DATA)
 
     @staticmethod
     def method_of(learner: Learner) -> str:
@@ -363,6 +390,6 @@ class Store(param.Parameterized):
         self.param.update(query=chosen, outside_query=None)
 
     def query_sample(self) -> int:
-        """The query's number in the split: a hard held-out sample until one is picked."""
+        """The query's number in the split: the split's opening one until another is picked."""
         matches = (self.split.rows == self.query).nonzero()[0]
-        return int((matches if len(matches) else self.split.hard_queries())[0])
+        return int(matches[0]) if len(matches) else self.split.opening_query

@@ -45,10 +45,15 @@ class Frame:
     start: np.ndarray  # the components at iteration 0
     reading: Reading
     map: np.ndarray
+    began_trained: bool = False  # whether the run started from a model that had been trained
 
     @property
     def is_untrained(self) -> bool:
-        return bool(self.iteration == 0 and self.model.iterates and self.model.n_iter_ == 0)
+        return self.iteration == 0 and self.model.iterates and not self.began_trained
+
+    @property
+    def metric_name(self) -> str:
+        return "untrained" if self.is_untrained else "learned"
 
     def caveat(self) -> str:
         """What is estimated or sampled in this frame, if anything is."""
@@ -82,6 +87,11 @@ class RunState:
     frames: tuple[Frame, ...] = ()  # the timeline, which may be thinned
     pending: tuple[Stretch, ...] = ()  # of a link's replay, from the present leg on
     can_go_on: bool = False  # whether training can bend, or go past its end, from this frame
+
+    @property
+    def is_only_shown(self) -> bool:
+        """Whether the run is a tuned or saved model that cannot be trained on."""
+        return self.recipe.start is not None and self.phase == "finished" and len(self.history) == 1
 
     def shown_recipe(self) -> Recipe:
         """The recipe at the frame, which may stand before a change of settings."""

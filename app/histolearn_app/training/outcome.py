@@ -23,7 +23,10 @@ def run_to_end(recipe: Recipe, so_far: RunState | None) -> RunState:
 def learner_at(frame: Frame, progress: RunState) -> Any:
     """A copy that shares nothing with the run, and whose history goes back past any bend."""
     learner = copy.deepcopy(frame.model)
-    if len(progress.legs) > 1 or progress.recipe.start is None:
+    start = progress.recipe.start
+    if start is not None and frame.iteration == 0:
+        learner.history_, learner.n_iter_ = start.history_.copy(), start.n_iter_
+    elif len(progress.legs) > 1 or start is None:
         points = progress.history[: frame.iteration + 1]
         learner.history_ = np.array([point.objective for point in points])
         learner.n_iter_ = frame.iteration

@@ -135,7 +135,8 @@ class Run:
             points = lay_out(rows, model.distance, previous.map if previous else None, scale_of)
         start = previous.start if previous else step.components
         frames = [frame for frame in self._frames if frame.iteration < iteration]
-        frames.append(Frame(split, iteration, model, step, start, reading, points))
+        began_trained = self.recipe.start is not None and bool(self.recipe.start.n_iter_)
+        frames.append(Frame(split, iteration, model, step, start, reading, points, began_trained))
         self._frames = _within_budget(frames)
         self._cursor = len(self._frames) - 1
         self._history[iteration:] = [

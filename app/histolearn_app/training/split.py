@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Iterator
+from functools import cached_property
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 from scipy import sparse
 
 from histolearn.datasets import Dataset, load_dataset
+from histolearn.distances import pairwise
 from histolearn.distances.histograms import densified, is_mostly_empty
 from histolearn.evaluation.holdout import divide, hold_out
 from histolearn.evaluation.monitor import Monitor
@@ -36,6 +38,22 @@ class Split(Monitor):
     def most_components(self) -> int:
         bins = self.X.shape[1]
         return min(bins, max(2, _MOST_CELLS // bins))
+
+    @cached_property
+    def opening_query(self) -> int:
+        """The hard query that is most typical of its class, as an odd one would show nothing.
+
+        Typical is near the mean of its own class, and far from the next nearest mean.
+        """
+        hard, known = self.hard_queries(), self.codes[: self.n_train]
+        members = sparse.csr_array(
+            (1 / np.bincount(known)[known], (known, np.arange(self.n_train))),
+            shape=(len(self.classes), self.n_train),
+        )
+        to_means = pairwise(self.X[hard], members @ self.X[: self.n_train], metric=self.plain)
+        is_own = self.codes[hard, None] == np.arange(len(self.classes))
+        to_others = np.where(is_own, np.inf, to_means).min(axis=1)
+        return int(hard[np.argmin(to_means[is_own] / (to_others + 1e-12))])
 
     def train(self, learner: Learner) -> Iterator[Step]:
         self._check_size(learner)

@@ -1,29 +1,17 @@
 """Sends frames no faster than the browser paints them."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import panel as pn
 import param
-from bokeh.document import Document
 
+from histolearn_app.widgets.event_loop import Schedule, tab_scheduler
 from histolearn_app.widgets.panel_internals import TrackedComponent
 
 # Two frames may be under way, so that the server draws one while the browser paints another.
 _IN_FLIGHT = 2
-
-
-def _schedule_in(loop: asyncio.AbstractEventLoop, doc: Document, call: Callable[[], None]) -> None:
-    """By way of the loop: a document that holds its events can lose one from another thread."""
-
-    def add_callback() -> None:
-        with suppress(RuntimeError, AttributeError):  # the tab has closed
-            doc.add_next_tick_callback(call)
-
-    loop.call_soon_threadsafe(add_callback)
 
 
 class Pacer(TrackedComponent):
@@ -41,14 +29,13 @@ class Pacer(TrackedComponent):
         self._start, self._draw, self._stop = start, draw, stop
         self._painted = 0
         self._requested = False
-        self._schedule: Callable[[Callable[[], None]], Any] | None = None
+        self._schedule: Schedule | None = None
 
     def request_draw(self) -> None:
         """Ask, from any thread, for a draw on the event loop."""
         if self._schedule and not self._requested and self._has_room():
             self._requested = True
-            # The tab may close at any moment, and takes its document or loop with it.
-            with suppress(RuntimeError, AttributeError):
+            with suppress(RuntimeError):  # the tab may close at any moment
                 self._schedule(self._draw_if_room)
 
     def _has_room(self) -> bool:
@@ -58,18 +45,18 @@ class Pacer(TrackedComponent):
         doc = pn.state.curdoc
         if self._schedule is not None:
             if data == self._painted and doc is not None and doc.session_context:
-                # Panel can leave a message in its queue until the next one, so send one.
+                # Panel 1.9, the last for Python 3.11, can leave a message queued until the next.
                 self.pulse += 1
             self._painted = max(self._painted, int(data))
-            self._draw_if_room()
+            self.request_draw()
         elif doc is not None and doc.session_context:
             # Panel drops held changes until the browser reports the whole document ready.
-            in_document = partial(_schedule_in, asyncio.get_running_loop(), doc)
-            pn.state.onload(lambda: self._connect(in_document))
+            schedule = tab_scheduler()
+            pn.state.onload(lambda: self._connect(schedule))
         else:
-            self._connect(asyncio.get_running_loop().call_soon_threadsafe)
+            self._connect(tab_scheduler())
 
-    def _connect(self, schedule: Callable[[Callable[[], None]], Any]) -> None:
+    def _connect(self, schedule: Schedule) -> None:
         self._schedule, self._painted = schedule, self.sent
         self._start()
         self.request_draw()

@@ -1,11 +1,11 @@
 """All that the app takes from Panel beyond its documented API, so that an upgrade breaks one file.
 
 tests/app/test_panel_internals.py checks each use, and that no other module has one.
+pyproject.toml bounds Panel and Bokeh at the newest minor releases that these tests have passed.
 """
 
-import asyncio
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 import panel as pn
@@ -15,11 +15,9 @@ from bokeh.events import Event
 from bokeh.model import Model
 from bokeh.models import UIElement
 from panel.custom import JSComponent
-from panel.io.document import _WRITE_BLOCK, _WRITE_MSGS, schedule_write_events
 from panel.io.notebook import patch_inline_stylesheets
 from panel.io.resources import get_dist_path
 from panel.io.state import set_curdoc
-from panel.util import edit_readonly
 
 _PANEL_PARAMETERS = frozenset(JSComponent.param)
 
@@ -112,23 +110,14 @@ class Select(pn.widgets.Select):
         return changes
 
 
-def see_messages_off(doc: Document) -> None:
-    """Panel strands a message that is queued just as a write ends, until another follows."""
-    if _WRITE_MSGS.get(doc):
-        if doc not in _WRITE_BLOCK:
-            schedule_write_events(doc, [], [])
-        asyncio.get_running_loop().call_later(0.1, see_messages_off, doc)
+def as_current(doc: Document) -> AbstractContextManager[None]:
+    """Make a document Panel's current one for a block."""
+    return set_curdoc(doc)
 
 
 def link_own_stylesheets(doc: Document) -> None:
     """A page that loads slowly outlives its session, and the next would link to Panel's CDN."""
     doc.template_variables["dist_url"] = get_dist_path()
-
-
-def never_show_busy(page: param.Parameterized) -> None:
-    """Unlink `busy`, or every message from any tab would make React render the page again."""
-    with edit_readonly(page):
-        page.param.update(busy=False)
 
 
 def inline_stylesheets_from_now_on() -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from histolearn.distances.ground import CrossBin, Ground, ground_for
+from histolearn.extras import import_extra
 from histolearn.kernels.transport import savings_bounds
 
 _MAX_PIVOTS = 10**8
@@ -19,10 +20,8 @@ class EarthMover(CrossBin):
     block_rows = 1
 
     def __init__(self, gallery: np.ndarray, given: Ground) -> None:
-        from ot import emd  # slow to import
-
+        self._solve = import_extra("ot", "emd", "The earth mover's distance").emd
         ground = ground_for(gallery, given)
-        self._solve = emd
         self._gallery = _exact(gallery)
         self._threshold = float(ground.max())
         # The extra bin, far from all, is the one that the others merge into.

@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 
 from histolearn.experiments._cache import Arrays
 from histolearn.experiments._cells import Cell, Data, attempt
+from histolearn.extras import import_extra
 
 Ended = Generator[tuple[Cell, Arrays | str], None, None]
 Scheduler = Callable[[Sequence[Cell], Mapping[str, Data]], Ended]
@@ -39,16 +40,11 @@ def _on_joblib(n_jobs: int, cells: Sequence[Cell], data: Mapping[str, Data]) -> 
 
 
 def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ValueError(
-            "A scheduler needs Dask. Install it with: pip install 'histolearn[dask]'"
-        ) from error
+    distributed = import_extra("distributed", "dask", "A scheduler")
     if not isinstance(address, str) or not address.strip():  # Dask would start its own cluster
         raise ValueError(f"scheduler must be an address like tcp://HOST:8786, not {address!r}.")
     try:
-        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except Exception as error:
         raise ValueError(
             f"No Dask scheduler answers at {address} ({error}). Check the address, start one "
@@ -65,8 +61,7 @@ def _connect(address: str) -> Any:
 
 
 def _on_dask(client: Any, cells: Sequence[Cell], data: Mapping[str, Data]) -> Ended:
-    from distributed import as_completed
-
+    as_completed = import_extra("distributed", "dask", "A scheduler").as_completed
     # Not joblib's Dask backend: it scatters the data, which is then lost with a worker.
     # As a task, the data stays with the scheduler too.
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large graph

@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import sparse
 
 from histolearn.datasets import limits
+from histolearn.extras import import_extra
 from histolearn.io.decisions import Decisions
-from histolearn.io.extras import import_extra
 from histolearn.io.grid import Grid
-from histolearn.io.hdf5 import check_hdf5
+from histolearn.io.hdf5 import check_hdf5, is_hdf5
 from histolearn.io.matrix import Matrix
 
 # The library insists on these, though they say nothing about the counts.
@@ -19,13 +19,11 @@ _OPTIONAL = {"date": None, "generated_by": None, "type": None}
 
 def read_biom(path: Path) -> Matrix:
     """Read the samples, their names, and what the file says about each."""
-    import h5py  # slow to import
-
     log = Decisions(path)
-    biom = import_extra("biom", "biom", log)
+    biom = import_extra("biom", "biom", log.name)
     with log.parsing("BIOM"):
-        if h5py.is_hdf5(path):
-            with h5py.File(path, "r") as file:
+        if is_hdf5(path):
+            with import_extra("h5py", "hdf5", log.name).File(path, "r") as file:
                 check_hdf5(file, log.name)
                 table = biom.Table.from_hdf5(file)
         else:

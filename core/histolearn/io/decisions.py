@@ -12,6 +12,7 @@ from scipy import sparse
 
 from histolearn.datasets import Dataset, Guess
 from histolearn.datasets.limits import LimitError
+from histolearn.extras import MissingExtraError
 from histolearn.io.errors import ChoiceError, NoLabelsError, ReadError, listing
 
 NONE = "(none)"
@@ -93,7 +94,7 @@ class Decisions:
         """Turn the many errors that a library raises on a damaged file into one."""
         try:
             yield
-        except (LimitError, ChoiceError, MemoryError):
+        except (LimitError, ChoiceError, MissingExtraError, MemoryError):
             raise
         except Exception as error:
             raise self.error(

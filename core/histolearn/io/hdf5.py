@@ -1,5 +1,6 @@
 """Keep the reading of an HDF5 file within the limits, and within the one file."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from histolearn.datasets import limits
@@ -7,6 +8,16 @@ from histolearn.datasets.limits import LimitError
 
 if TYPE_CHECKING:
     import h5py
+
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_MATLAB_HEADER_BYTES = 512
+
+
+def is_hdf5(path: Path) -> bool:
+    """Tell without h5py, which the older MATLAB files do not need."""
+    with path.open("rb") as file:
+        head = file.read(_MATLAB_HEADER_BYTES + len(_SIGNATURE))
+    return head.startswith(_SIGNATURE) or head[_MATLAB_HEADER_BYTES:] == _SIGNATURE
 
 
 def check_hdf5(file: "h5py.File", name: str) -> None:

@@ -13,9 +13,10 @@ from scipy.io import loadmat, whosmat
 from scipy.io.matlab import MatlabOpaque, matfile_version, varmats_from_mat
 
 from histolearn.datasets import limits
+from histolearn.extras import import_extra
 from histolearn.io.arrays import ArrayOptions, read_arrays
 from histolearn.io.decisions import Decisions
-from histolearn.io.hdf5 import links_outside
+from histolearn.io.hdf5 import is_hdf5, links_outside
 from histolearn.io.matrix import Matrix
 
 _COMPRESSED = 15
@@ -33,12 +34,10 @@ def read_matlab(
     labelled: bool | None = None,
 ) -> Matrix:
     """Read a matrix and its labels. Cells and fields are named as in MATLAB: X{1}, data.X."""
-    import h5py  # slow to import
-
     log = Decisions(path)
     with log.parsing("MATLAB"):
-        if h5py.is_hdf5(path):
-            with h5py.File(path, "r") as file:
+        if is_hdf5(path):
+            with import_extra("h5py", "hdf5", log.name).File(path, "r") as file:
                 variables = _Hdf5Reader(log.name).read(file)
         else:
             variables = _read_classic(path)

@@ -5,16 +5,16 @@ from pathlib import Path
 import pandas as pd
 
 from histolearn.datasets import limits
+from histolearn.extras import import_extra
 from histolearn.io.cells import column_names
 from histolearn.io.decisions import Decisions
-from histolearn.io.extras import import_extra
 from histolearn.io.grid import Grid
 
 
 def read_parquet(path: Path) -> Grid:
     """Read the table. An index that pandas stored with it becomes its first columns."""
     log = Decisions(path)
-    parquet = import_extra("pyarrow.parquet", "parquet", log)
+    parquet = import_extra("pyarrow.parquet", "parquet", log.name)
     with log.parsing("Parquet"), parquet.ParquetFile(path) as file:
         about = file.metadata
         limits.CELLS.check(about.num_rows * about.num_columns, log.name)

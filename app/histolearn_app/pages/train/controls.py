@@ -13,7 +13,6 @@ from histolearn.learners.common.settings import Choice, Number
 from histolearn_app.figures.words import span
 from histolearn_app.pages.photographs import DatasetOffer
 from histolearn_app.panels.base import View
-from histolearn_app.state.presets import choose
 from histolearn_app.state.settings import apply_leniently, key_of
 from histolearn_app.state.stops import stops_of
 from histolearn_app.state.store import OWN_DATA, Store, starting_params
@@ -66,7 +65,7 @@ class Controls(View):
             menu.param.update(options=dict(setting.names), value=getattr(store, name))
 
         show()
-        menu.param.watch(lambda event: choose(store, name, event.new), "value")
+        menu.param.watch(lambda event: store.choose(name, event.new), "value")
         store.param.watch(show, [name, "own_data"])
         return menu
 

@@ -1,5 +1,6 @@
 """Run AutoMetric, show its search, and move the sliders to its choice of maps."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ import panel as pn
 from histolearn import AutoMetric
 from histolearn.evaluation.jobs import apart
 from histolearn.evaluation.methods import make_learner
+from histolearn.learners.common.settings import phrases
 from histolearn_app.figures.tuning import search_errors
 from histolearn_app.figures.words import PLAIN_NAMES, span
 from histolearn_app.pages.background import Background
+from histolearn_app.pages.tune import choice
 from histolearn_app.panels.base import View, framed, heading
 from histolearn_app.state.store import Store
 from histolearn_app.training.tuning import Candidate, Search, search
@@ -19,29 +22,34 @@ from histolearn_app.widgets.plot import Plot
 from histolearn_app.widgets.table import Table
 from histolearn_app.widgets.text import Text
 
-_COLUMNS = {
-    "n_components": "r",
-    "mu": "μ",
-    "beta": "β",
-    "lam": "λ",
-    "power": "power",
-    "blend": "blend",
-    "iterations": "iterations",
-    "error": "error, %",
-}
+_HEADINGS = [
+    "Candidate",
+    *(span(text, "number") for text in (*choice.SETTINGS.values(), "error, %", "score")),
+]
 _LEADERS = 6
+_AT_THE_CHOICE = (
+    "The sliders have moved to this choice. They train one map, while the tuned model joins "
+    "several and adds class scores, so its error differs."
+)
 
 
-def _text(value: object) -> str:
-    return f"{value:.3g}" if isinstance(value, int | float) else "–"
-
-
-def _describe(candidate: Candidate) -> str:
-    if candidate["blend"] == 1:
-        return "plain χ²"
-    return ", ".join(
-        f"{label} = {_text(candidate[k])}" for k, label in _COLUMNS.items() if k != "error"
+def _leading_rows(candidates: Sequence[Candidate], marks: dict[int, str]) -> list[list[Any]]:
+    """The marked candidates, and then the best of the latest rounds."""
+    ranked = sorted(
+        range(len(candidates)), key=lambda i: (-candidates[i]["round"], candidates[i]["loss"])
     )
+    rows = []
+    for index in list(dict.fromkeys([*marks, *ranked]))[:_LEADERS]:
+        candidate, mark = candidates[index], marks.get(index)
+        name = f"No. {index + 1}: {mark}" if mark else f"No. {index + 1}"
+        is_plain = candidate["blend"] == 1
+        settings = [
+            "–" if is_plain and key not in ("power", "blend") else f"{candidate[key]:.3g}"
+            for key in choice.SETTINGS
+        ]
+        scores = [f"{candidate[key]:.1f}" for key in ("error", "loss")]
+        rows.append([span(name, "good" if mark == "chosen" else ""), *settings, *scores])
+    return rows
 
 
 class AutoTune(View):
@@ -50,27 +58,34 @@ class AutoTune(View):
         self._job: Background[Search] | None = None
         self._model: Any = None
         self._split: Any = None
-        self._error = 0.0
+        self._error, self._seed = 0.0, 0
         self._button = button("Search", self._toggle, "filled")
         self._show = button("Show the tuned model", self._open, visible=False)
         self._status = Text(role="status", css_classes=["tune-status"])
+        self._candidates: Sequence[Candidate] = ()
+        self._adopted: dict[str, Any] | None = None  # the sliders, as the choice set them
+        self._sliders = Text(role="status", css_classes=["tune-sliders"])
+        self._restore = button("Move them back", self._adopt, visible=False)
         self._plot = Plot("Search", sizing_mode="stretch_width", height=220)
-        self._table = Table("Leading candidates", [span(c, "number") for c in _COLUMNS.values()])
+        self._table = Table("Leading candidates", _HEADINGS)
         self._search = pn.Column(
             wrapping_grid(self._plot, self._table, least_rem=26),
+            Text(span(choice.KEY, "aside")),
             sizing_mode="stretch_width",
             margin=0,
             visible=False,
         )
         store.param.watch(lambda _: self._start(), "tune")
         store.param.watch(self._forget, "split")
+        store.param.watch(self._compare_sliders, ["params", "method", "opened"], precedence=1)
 
     def __panel__(self) -> pn.Column:
         title = heading(
             "Auto-tune",
             "AutoMetric tries settings on the training rows alone, then adds class scores",
         )
-        return framed(title, row(self._button, self._status, self._show), self._search)
+        controls = row(self._button, self._status, self._show)
+        return framed(title, controls, row(self._sliders, self._restore), self._search)
 
     def close(self) -> None:
         if self._job is not None:
@@ -82,7 +97,8 @@ class AutoTune(View):
         if self._split is None or self._split is self.store.split:
             return
         self.close()
-        self._model = self._split = None
+        self._model = self._split = self._adopted = None
+        self._compare_sliders()
         self._show.visible = self._search.visible = False
         self._status.spans = [span("The data or the seed has changed. Search again.", "aside")]
 
@@ -99,45 +115,79 @@ class AutoTune(View):
         if split is None or not split.suits(AutoMetric):
             self._status.spans = [span("Auto-tune needs a data set of counts.", "warning")]
             return
-        self._model, model = None, make_learner("auto", {}, self.store.seed)
-        self._button.label, self._show.visible = "Cancel", False
+        self._seed = self.store.seed
+        self._model, model = None, make_learner("auto", {}, self._seed)
+        self._button.label, self._show.visible, self._adopted = "Cancel", False, None
+        self._compare_sliders()
         self._search.visible = False
         self._status.spans = [span("Searching…")]
         self._job = Background(apart(search, model, split), self._draw, self._end)
 
     def _draw(self, searches: list[Search]) -> None:
-        candidates, self._model, self._error = searches[-1]
-        if not candidates:
-            return
+        self._candidates, self._model, self._error = searches[-1]
+        if self._candidates:
+            self._draw_candidates({})
+            self._status.spans = [span(f"Searching: {len(self._candidates)} candidates so far…")]
+
+    def _draw_candidates(self, marks: dict[int, str]) -> None:
+        candidates = self._candidates
         errors = np.array([candidate["error"] for candidate in candidates])
         rounds = [candidate["round"] for candidate in candidates]
-        self._plot.scene = search_errors(errors, rounds, list(map(_describe, candidates)))
-        leaders = sorted(candidates, key=lambda c: (-c["round"], c["error"]))[:_LEADERS]
-        self._table.rows = [[_text(c[name]) for name in _COLUMNS] for c in leaders]
+        texts = list(map(choice.describe, candidates))
+        self._plot.scene = search_errors(errors, rounds, texts, marks)
+        self._table.rows = _leading_rows(candidates, marks)
         self._search.visible = True
-        self._status.spans = [span(f"Searching: {len(candidates)} candidates so far…")]
 
     def _end(self, error: Exception | None) -> None:
         self.close()
         if error is not None:
             self._status.spans = [span(str(error), "warning")]
             return
-        split, best = self._split, self._model.best_params_
+        split, candidates = self._split, self._candidates
+        chosen = choice.chosen_index(candidates, self._model.best_params_)
+        marks = {chosen: "chosen"}
+        marks.setdefault(choice.lowest_index(candidates, chosen), "fewest errors")
+        self._draw_candidates(marks)
         before = f"{PLAIN_NAMES[split.plain]} {split.baselines[split.plain].test_error:.1f} %"
-        outcome = "The sliders have moved, but one CDML map is not the tuned model."
-        if best["blend"] == 1:
-            outcome = "No learned map beat it, so the sliders stay."
-        else:
-            self.store.method = "cdml"
-            self.store.adopt_params(best)
+        data = f"{split.dataset.name}, seed {self._seed}"
         self._show.visible = True
         self._status.spans = [
             span(
                 f"Error on {split.n_test:,} held-out samples: {before} → tuned {self._error:.1f} %",
                 "title line",
             ),
-            span(f"Chosen, beside the class scores: {_describe(best)}. {outcome}", "aside line"),
+            span(f"Chosen for {data}: {choice.describe(candidates[chosen])}.", "line"),
+            span(choice.why_chosen(candidates, chosen), "line"),
         ]
+        if candidates[chosen]["blend"] < 1:
+            self._adopt()
+
+    def _adopt(self) -> None:
+        store = self.store
+        store.param.update(opened=None, method="cdml")
+        store.adopt_params(self._model.best_params_)
+        store.restart(playing=store.playing)
+        self._adopted = dict(store.params)
+        self._compare_sliders()
+
+    def _compare_sliders(self, *_: Any) -> None:
+        """Say whether what Train shows still has to do with the result."""
+        store, adopted = self.store, self._adopted
+        has_left = False
+        if adopted is None:
+            self._sliders.spans = []
+        elif store.opened is self._model:
+            self._sliders.spans = [span("Train shows the tuned model.", "aside")]
+        elif store.method == "cdml" and store.params == adopted and store.opened is None:
+            self._sliders.spans = [span(_AT_THE_CHOICE, "aside")]
+        else:
+            has_left = True
+            now = [store.learner.label]
+            if store.method == "cdml":
+                now = phrases(store.learner.settings, store.params, unlike=adopted) or ["a model"]
+            words = f"The controls have left this choice: Train now has {', '.join(now)}."
+            self._sliders.spans = [span(words, "warning")]
+        self._restore.visible = has_left
 
     def _open(self) -> None:
         if self._model is not None:

@@ -12,7 +12,7 @@ from typing import Any
 from histolearn.io.encoding import read_text
 from histolearn_app.state.lessons.prose import to_html
 from histolearn_app.state.lessons.stage import Stage, why_idle
-from histolearn_app.state.settings import control_names
+from histolearn_app.state.settings import control_names, learner_keys
 
 FOLDER_VARIABLE = "HISTOLEARN_LESSONS"
 _MOST_BYTES = 2**20
@@ -96,10 +96,10 @@ def read_lesson(path: Path) -> Lesson:
         hint = " Put text with formulas between single quotes." if "\\" in str(error) else ""
         raise ValueError(f"It is not valid TOML: {error}.{hint}") from None
     _check_keys(table, "lesson", ("title", "page"))
-    pages = []
+    pages, preset = [], not _gives_learner_settings(table)
     for number, page in enumerate(table["page"], 1):
         try:
-            pages.append(_page(page, table))
+            pages.append(_page(page, table, preset))
         except ValueError as error:
             raise ValueError(f"Page {number}: {error}") from None
     return Lesson(table["title"], table.get("summary", ""), tuple(pages))
@@ -118,7 +118,16 @@ def _check_keys(table: Any, kind: str, needed: tuple[str, ...]) -> None:
             raise ValueError(f"The {kind} needs {'a [[page]]' if key == 'page' else repr(key)}.")
 
 
-def _page(page: Any, lesson: dict[str, Any]) -> Page:
+def _gives_learner_settings(lesson: dict[str, Any]) -> bool:
+    """One anywhere counts for all pages, since they compare their runs with each other."""
+    levels = [level for level in (lesson, *lesson["page"]) if isinstance(level, dict)]
+    tables = [level.get(key) for level in levels for key in ("settings", "try")]
+    return any(
+        key in table for table in tables if isinstance(table, dict) for key in learner_keys()
+    )
+
+
+def _page(page: Any, lesson: dict[str, Any], preset: bool) -> Page:
     _check_keys(page, "page", ("text",))
     settings: dict[str, Any] = {}
     controls, known = None, control_names()
@@ -133,18 +142,21 @@ def _page(page: Any, lesson: dict[str, Any]) -> Page:
     for values in settings, page.get("try", {}):
         if barred := [name for name in _READERS_OWN if name in values]:
             raise ValueError(f"A lesson cannot set {barred[0]}. Leave it to the link.")
-    before = Stage.of(settings, {})
-    question = _question(page, settings, before) if set(page) & set(_QUESTION) else None
+    before = Stage.of(settings, {}, preset)
+    has_question = not page.keys().isdisjoint(_QUESTION)
+    question = _question(page, settings, before, preset) if has_question else None
     return Page(page.get("title", ""), to_html(page["text"]), before, controls, question)
 
 
-def _question(page: dict[str, Any], settings: dict[str, Any], before: Stage) -> Question:
+def _question(
+    page: dict[str, Any], settings: dict[str, Any], before: Stage, preset: bool
+) -> Question:
     _check_keys(page, "page", ("question", "choices", "answer", "why"))
     choices = tuple(to_html(str(choice), inline=True) for choice in page["choices"])
     if not 1 <= page["answer"] <= len(choices):
         raise ValueError(f"answer must be the number of the right choice, 1 to {len(choices)}.")
     text, task = (to_html(page.get(key, ""), inline=True) for key in ("question", "task"))
     changes = page.get("try", {})
-    after, why = Stage.of(settings, changes), to_html(page["why"])
+    after, why = Stage.of(settings, changes, preset), to_html(page["why"])
     fault = why_idle(changes, before, after)
     return Question(text, choices, page["answer"] - 1, task, changes, why, after, fault)

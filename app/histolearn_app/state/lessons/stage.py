@@ -27,13 +27,15 @@ class Stage:
     watched: tuple[str, ...]  # the view's settings that the page names
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any], changes: Mapping[str, Any]) -> "Stage":
-        """Raise a ValueError if a value is bad."""
+    def of(cls, settings: Mapping[str, Any], changes: Mapping[str, Any], preset: bool) -> "Stage":
+        """With `preset`, the set's own settings apply. Raise a ValueError if a value is bad."""
         store = Store()
         apply_settings(store, {k: v for k, v in settings.items() if k == "method"})
         store.set_params(starting_params(store.learner))
         apply_settings(store, settings)
         apply_settings(store, changes)
+        if preset:
+            store.set_params(store.preset)
         if not changes.keys().isdisjoint(run_keys()):
             store.playing = changes.get("playing", True)
         staged = {k: v for k, v in settings_of(store).items() if k not in _UNSTAGED}

@@ -55,7 +55,8 @@ class CDMLCV(Learner):
         n_components, mu, beta, lam, n_neighbors, power, blend and iterations. `blend` is plain
         χ²'s share of the mean distance: 1 means that no learned map is used.
     search_ : tuple of dict
-        Each evaluation: its round, its parameters, and its 3-NN validation `error` in %.
+        Each evaluation: its round, its parameters, its 3-NN validation `error` in %, and the
+        `loss` that ranks it: the same error, with narrow wins and losses counted in part.
     objective_ : float
         The validation error of the choice, in %.
     n_iter_ : int

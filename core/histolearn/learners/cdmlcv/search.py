@@ -165,6 +165,7 @@ class Search:
 
     def _record(self, round_: int, choice: Validated) -> Validated:
         entry = {"round": round_, **choice.params, "error": choice.score.error}
+        entry["loss"] = choice.score.loss
         del entry["n_neighbors"]
         self.log.append(entry)
         return choice
