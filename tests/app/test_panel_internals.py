@@ -97,9 +97,9 @@ def test_a_click_is_not_lost_to_the_reply_to_a_message_in_its_packet(monkeypatch
     assert (box.value, text.role) == (True, "status"), CHANGED
 
 
-def test_a_disabled_option_is_sent_by_its_label_and_can_be_set_by_code():
+def test_a_disabled_option_is_sent_by_label_and_value_and_can_be_set_by_code():
     select = panel_internals.Select(options={"One": 1, "Two": 2}, disabled_options=[2])
-    assert select.get_root(Document()).disabled_options == ["Two"], CHANGED
+    assert select.get_root(Document()).disabled_options == ["Two", "2"], CHANGED
     select.value = 2
     assert select.value == 2, CHANGED
 

@@ -87,6 +87,5 @@ def test_a_page_that_outlives_its_session_still_needs_no_network(open_page):
     page.route("**/bokeh.min.js*", arrive_late)
     page.reload()
     Driver(page).reach(1)
-    assert (
-        page.locator("link[href*='loading.css']").first.get_attribute("href").startswith("static")
-    )
+    link = page.locator("link[href*='loading.css']").first
+    assert link.evaluate("link => new URL(link.href).origin == location.origin")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from histolearn_app.state.presets import preset_of
 from tests.browser.driver import Driver
 
 pytestmark = pytest.mark.browser
@@ -111,5 +112,5 @@ def test_two_tabs_are_independent(open_page, server):
     first.choose("Data set", "Toy set")
     first.until(lambda: first.heatmap()["shape"] == [3, 3])
     second.finish()
-    assert second.heatmap()["shape"] == [20, 256]
+    assert second.heatmap()["shape"] == [preset_of("digit-words", "cdml")["n_components"], 256]
     assert server.process.poll() is None

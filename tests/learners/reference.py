@@ -1,8 +1,10 @@
-"""metric-learn 0.7, made to run on a scikit-learn that has renamed `force_all_finite`."""
+"""metric-learn 0.7, made to run on a scikit-learn that has dropped names that it uses."""
 
-import metric_learn
+import importlib
+
+import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.utils import check_array, check_X_y
+from sklearn.utils import check_array, check_X_y, extmath
 
 __all__ = ["knn_error", "metric_learn"]
 
@@ -14,6 +16,8 @@ def _renaming(check):
     return renamed
 
 
+vars(extmath).setdefault("stable_cumsum", np.cumsum)
+metric_learn = importlib.import_module("metric_learn")
 metric_learn._util.check_array = _renaming(check_array)
 metric_learn._util.check_X_y = _renaming(check_X_y)
 

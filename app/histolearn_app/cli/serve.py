@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import signal
 import socket
 import threading
 import warnings
@@ -75,6 +76,8 @@ def run(arguments: argparse.Namespace) -> None:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     # Only now: two threads that import the same packages can deadlock.
     warm_up(dataset)
+    loop = server.io_loop.asyncio_loop
+    signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(loop.stop))
     server.io_loop.start()
 
 

@@ -16,6 +16,7 @@ from histolearn_app.hosts.memory import return_memory_soon
 from histolearn_app.hosts.warm_up import prepare_process
 from histolearn_app.state.store import Store
 from histolearn_app.training.trainer import Trainer
+from histolearn_app.widgets.event_loop import tab_scheduler
 from histolearn_app.widgets.panel_internals import link_own_stylesheets
 
 _CONNECTION_SCRIPT = Path(__file__).with_name("connection.js").read_text(encoding="utf-8")
@@ -53,11 +54,7 @@ def create_page(dataset: Dataset | None = None) -> pmui.Page:
         link_own_stylesheets(doc)
         # Not the document's own timer, which would hold a closed tab until its next tick.
         renewal = PeriodicCallback(keeper.renew, _RENEWAL_MS)
-
-        async def start_renewal() -> None:  # a coroutine, so that it runs on the event loop
-            renewal.start()
-
-        doc.add_next_tick_callback(start_renewal)
+        tab_scheduler()(renewal.start)
         session.on_stop(renewal.stop)
         # A page that closes does not clean up its children, so the pacer would never know.
         doc.on_session_destroyed(lambda _: session.stop())

@@ -16,13 +16,13 @@ from histolearn_app.widgets.text import Text
 class Headline(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._task = Text(css_classes=["task"], sizing_mode=None, styles={"flex": "1 1 100%"})
+        self._task = Text(css_classes=["aim"], sizing_mode=None, styles={"flex": "1 1 100%"})
         self._result = Text(css_classes=["headline"], sizing_mode=None)
         self._advice = Text(css_classes=["advice"], role="status", align="center")
         store.param.watch(self._show_advice, ["progress", "playing", "pinned", "hide", "controls"])
         self._show_advice()
         self.follow(self._show_result, "frame", "method")
-        self.follow(self._show_task, "split", "lesson")
+        self.follow(self._show_task, "split", "lesson", "projector")
 
     def __panel__(self) -> pn.Row:
         styles = {"align-items": "center", "min-height": "3.1rem"}
@@ -33,8 +33,9 @@ class Headline(View):
         return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
 
     def _show_task(self) -> None:
-        # A lesson sets its own task.
-        self._task.param.update(spans=task(self.store.split), visible=not self.store.lesson)
+        # A lesson or a lecturer says it, and large type needs the room.
+        is_said = bool(self.store.lesson or self.store.projector)
+        self._task.param.update(spans=task(self.store.split), visible=not is_said)
 
     def _show_result(self) -> None:
         frame, chosen = self.store.frame, self.store.learner.label

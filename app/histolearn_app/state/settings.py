@@ -80,8 +80,9 @@ def open_with(store: Store, settings: Mapping[str, Any], *, has_run: bool = Fals
     A set's own settings apply unless any of the learner's is given. So whatever gives one keeps
     its run when a set's own settings change.
     """
-    if settings.get("lesson"):  # for the run that comes back after it; its pages set their own
-        store.set_params(store.preset)
+    lesson = settings.get("lesson")
+    if lesson and lesson in store.param.lesson.objects:
+        store.set_params(store.preset)  # for the run that comes back after the lesson
     faults = list(apply_leniently(store, settings))
     if not (store.lesson or has_run or _gives_params(store, settings)):
         store.set_params(store.preset)

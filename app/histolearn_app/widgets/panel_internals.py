@@ -104,9 +104,10 @@ class Select(pn.widgets.Select):
 
     def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
         changes = super()._process_param_change(params)
-        if "disabled_options" in changes:  # the browser knows options by their labels
+        if "disabled_options" in changes:  # Panel 1.9 knows options by label, and 1.12 by value
             pairs = zip(self.labels, self.values, strict=True)
-            changes["disabled_options"] = [name for name, v in pairs if v in self.disabled_options]
+            barred = [pair for pair in pairs if pair[1] in self.disabled_options]
+            changes["disabled_options"] = [str(name) for pair in barred for name in pair]
         return changes
 
 

@@ -52,14 +52,19 @@ def _read_classic(path: Path) -> dict[str, Any]:
     if matfile_version(path)[0] == 1:
         limits.UNPACKED.check(_unpacked_size(path), path.name)
     with path.open("rb") as file:
-        # SciPy gives every object the same name, so each variable is read apart.
+        # SciPy may call every object "None", so each variable is read apart.
         parts = varmats_from_mat(file) if matfile_version(path)[0] == 1 else [("", file)]
         variables = {}
         for name, part in parts:
             if name == "None":
                 variables[loadmat(part)[name][0][0].decode()] = _OBJECT
                 continue
-            for _, shape, kind in whosmat(part):
+            try:
+                listed = whosmat(part)
+            except TypeError:  # later releases name an object, but find no shape for it
+                variables[name] = _OBJECT
+                continue
+            for _, shape, kind in listed:
                 if kind != "sparse":
                     limits.CELLS.check(math.prod(shape), path.name)
             variables |= loadmat(part)

@@ -107,7 +107,8 @@ class Trial:
         pin = store.pin_of_run()
         apply_settings(store, page.question.changes)
         if is_new_run:
-            store.set_params(page.question.after.recipe.params)  # another set may bring its own
+            if store.method == (wanted := page.question.after.recipe).method:
+                store.set_params(wanted.params)  # another set may bring its own
             store.pinned, self._replaced = pin, store.progress
             store.restart(playing=page.question.changes.get("playing", True))
         self._is_staging = False
