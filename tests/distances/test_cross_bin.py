@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -18,8 +20,10 @@ GROUNDS = {
     "no metric": np.minimum(GAPS**2, 20),
     "derived": "correlation",
 }
+needs_pot = pytest.mark.skipif(not find_spec("ot"), reason="needs the extra 'emd'")
+EMD = pytest.param("emd", marks=needs_pot)
 every_ground = pytest.mark.parametrize("ground", GROUNDS.values(), ids=GROUNDS)
-every_metric = pytest.mark.parametrize("metric", ["qcs", "qcn", "emd"])
+every_metric = pytest.mark.parametrize("metric", ["qcs", "qcn", EMD])
 
 
 def quadratic_chi(x, y, ground, m):
@@ -43,6 +47,7 @@ def test_quadratic_chi_agrees_with_numpy(metric, m, ground, skew):
     assert_allclose(pairwise(P, Q, metric, ground_distance=ground), expected, atol=1e-12)
 
 
+@needs_pot
 def test_unrelated_bins_give_the_bin_to_bin_distances():
     apart = {"ground_distance": 1 - np.eye(BINS)}
     assert_allclose(pairwise(X, Y, "qcs", **apart), np.sqrt(2 * pairwise(X, Y, "chi2")))
@@ -50,6 +55,7 @@ def test_unrelated_bins_give_the_bin_to_bin_distances():
 
 
 @every_ground
+@needs_pot
 def test_emd_agrees_with_a_linear_program(ground):
     expected = [[linear_program(x, y, ground_for(Y[:6], ground)) for y in Y[:6]] for x in X]
     assert_allclose(pairwise(X, Y[:6], "emd", ground_distance=ground), expected, atol=1e-8)
@@ -70,6 +76,7 @@ def test_nearest_is_a_stable_sort_of_the_distances(metric, ground, queries, dtyp
     assert_array_equal(found, np.argsort(D, kind="stable")[:, :3])
 
 
+@needs_pot
 def test_bounds_spare_most_of_the_transport_problems():
     solved = np.isfinite(EarthMover(Y, ground_for(Y, GROUNDS["capped"])).nearest_only(X, 1, 1))
     assert solved.mean() < 0.5
@@ -98,7 +105,7 @@ def test_qcn_takes_the_intersection_of_the_columns_by_default(floor):
     assert_allclose(knn.kneighbors(X)[0], np.sort(expected)[:, :3])
 
 
-@pytest.mark.parametrize("metric", ["qcs", "emd"])
+@pytest.mark.parametrize("metric", ["qcs", EMD])
 def test_the_others_take_correlation_by_default(metric):
     assert_array_equal(pairwise(X, Y, metric), pairwise(X, Y, metric, None, "correlation"))
 
