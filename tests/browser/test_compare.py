@@ -45,7 +45,7 @@ def test_run_download_and_cancel(open_page):
     expect(classes).to_have_count(len(by_class))
     assert float(saved[0]["balanced_error"]) == pytest.approx(sum(by_class) / len(by_class))
 
-    box("GB-LMNN (slow)").check()
+    box("GB-LMNN").check()
     driver.press("Run")
     expect(status).to_contain_text("Split 1 of 10: GB-LMNN", timeout=60_000)
     driver.press("Cancel")

@@ -34,7 +34,7 @@ def test_auto_tune_moves_the_sliders_and_a_sweep_sets_one(open_page):
     page.mouse.click(*driver.position("Sweep", 2, 1))
     expect(driver.slider("Balance")).to_have_attribute("aria-valuetext", "0.25")
 
-    expect(sliders).to_contain_text("have left this choice: Train now has μ = 0.25")
+    expect(sliders).to_contain_text("not at this choice: Train has μ = 0.25.")
     swept = driver.curve("Sweep", "held-out")
     outdated = page.locator(".sweep-outdated .text")
     expect(outdated).to_be_hidden()
@@ -47,7 +47,11 @@ def test_auto_tune_moves_the_sliders_and_a_sweep_sets_one(open_page):
     assert driver.errors()[1] == pytest.approx(swept[0], abs=0.06)
     assert not driver.marks()
 
+    page.reload()
+    driver = Driver(page)
     driver.press("Tune")
+    expect(page.get_by_role("cell", name=re.compile(r"No. \d+: chosen"))).to_be_visible()
+    assert driver.curve("Sweep", "held-out") == swept
     driver.press("Show the tuned model")
     expect(page.get_by_role("combobox", name="Method")).to_have_value("AutoMetric")
     driver.expect_iteration("^finished model")

@@ -28,7 +28,7 @@ class Address:
             arrive=self._arrive,
             go=partial(go_to_view, store),
         )
-        kept = ["own_data", "opened", "pinned", "left_run"]
+        kept = ["own_data", "opened", "pinned", "left_run", "tuning"]
         store.param.watch(self._write, [*STORE_SETTINGS, "params", *kept])
         store.param.watch(self._follow_run, "progress")
         self._write()

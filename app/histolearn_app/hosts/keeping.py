@@ -93,6 +93,7 @@ class Keeper:
         )
         upload = self._fetch("own_data", data_key)
         model = self._fetch("own_model", model_key) or self._fetch("tuned_model", tuned_key)
+        self._tuning = self._fetch("tuning", self.link.pop("tuning", ""))
         self.dataset = upload if isinstance(upload, Dataset) else served
         self._model = model if isinstance(model, Learner) else None
         if data_key and self.dataset is served and link.get("dataset", OWN_DATA) == OWN_DATA:
@@ -121,6 +122,7 @@ class Keeper:
 
     def restore(self, store: Store) -> None:
         """Finish a store that was opened with `dataset` and `link`."""
+        store.tuning = self._tuning
         if self._model is not None:
             before, iteration = store.before, store.iteration
             store.opened = self._model
@@ -162,7 +164,7 @@ class Keeper:
             "own_model": store.opened if is_from_file else None,
             "tuned_model": None if is_from_file else store.opened,
         }
-        things |= {"pin": store.pinned, "left_run": store.left_run}
+        things |= {"pin": store.pinned, "left_run": store.left_run, "tuning": store.tuning}
         for role, thing in things.items():
             if thing is None:
                 self._held.pop(role, None)

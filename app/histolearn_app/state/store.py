@@ -105,6 +105,7 @@ class Store(param.Parameterized):
     iteration = _count(0, 0, None, "Iteration", "Where a linked run opens.")
     pinned: Any = param.ClassSelector(class_=Pin, doc="A run to compare with.")
     left_run = param.Parameter(doc="A `Bookmark` of the run to give back after a lesson.")
+    tuning: Any = param.Parameter(doc="Tune's finished results by name, kept over a reload.")
     play = param.Event(doc="Train on, also after the run has finished.")
     tune = param.Event()
     step = param.Event()
@@ -375,6 +376,18 @@ class Store(param.Parameterized):
 
     def offers_any(self) -> bool:
         return any(map(self.offers, (*COMMON_CONTROLS, *self.params)))
+
+    def keep_tuning(self, name: str, result: Any) -> None:
+        self.tuning = (self.tuning or {}) | {name: (self.recipe().source, self.seed, result)}
+
+    def kept_tuning(self, name: str) -> Any:
+        """A result from `keep_tuning`, if it is for the data and the seed on screen."""
+        source, seed, result = (self.tuning or {}).get(name, (None, None, None))
+        is_current = self.current is not None and (source, seed) == (
+            self.recipe().source,
+            self.seed,
+        )
+        return result if is_current else None
 
     def recipe(self) -> Recipe:
         source: Any = self.own_data if self.dataset == OWN_DATA else self.dataset

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from histolearn.datasets import Dataset
 from histolearn.evaluation.methods import make_learner
 from histolearn.learners import LEARNERS
+from histolearn.learners.cdml import usual_neighbors
 from histolearn.learners.common.base import Learner
 from histolearn.learners.common.settings import Number
 from histolearn_app.training.split import Split
@@ -50,6 +51,13 @@ class Recipe:
         for setting in self.kind.settings:
             if isinstance(setting, Number) and setting.high is None and params.get(setting.name):
                 params[setting.name] = min(params[setting.name], split.most_components)
+        return params
+
+    def params_as_used(self, split: Split) -> dict[str, Any]:
+        """The same with k as a number, so that two runs that are alike compare equal."""
+        params = self.params_for(split)
+        if params.get("n_neighbors") == "auto":
+            params["n_neighbors"] = usual_neighbors(split.codes[: split.n_train])
         return params
 
     def learner(self, split: Split) -> Learner:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import panel as pn
 
-from histolearn import AutoMetric
+from histolearn import CDML, AutoMetric
 from histolearn.evaluation.jobs import apart
 from histolearn.evaluation.methods import make_learner
 from histolearn.learners.common.settings import phrases
@@ -15,7 +15,7 @@ from histolearn_app.figures.words import PLAIN_NAMES, span
 from histolearn_app.pages.background import Background
 from histolearn_app.pages.tune import choice
 from histolearn_app.panels.base import View, framed, heading
-from histolearn_app.state.store import Store
+from histolearn_app.state.store import Store, starting_params
 from histolearn_app.training.tuning import Candidate, Search, search
 from histolearn_app.widgets.plain import button, row, wrapping_grid
 from histolearn_app.widgets.plot import Plot
@@ -34,10 +34,8 @@ _AT_THE_CHOICE = (
 
 
 def _leading_rows(candidates: Sequence[Candidate], marks: dict[int, str]) -> list[list[Any]]:
-    """The marked candidates, and then the best of the latest rounds."""
-    ranked = sorted(
-        range(len(candidates)), key=lambda i: (-candidates[i]["round"], candidates[i]["loss"])
-    )
+    """The marked candidates, and then those with the best scores."""
+    ranked = sorted(range(len(candidates)), key=lambda index: candidates[index]["loss"])
     rows = []
     for index in list(dict.fromkeys([*marks, *ranked]))[:_LEADERS]:
         candidate, mark = candidates[index], marks.get(index)
@@ -63,9 +61,9 @@ class AutoTune(View):
         self._show = button("Show the tuned model", self._open, visible=False)
         self._status = Text(role="status", css_classes=["tune-status"])
         self._candidates: Sequence[Candidate] = ()
-        self._adopted: dict[str, Any] | None = None  # the sliders, as the choice set them
+        self._adopted: dict[str, Any] | None = None  # the sliders at the choice
         self._sliders = Text(role="status", css_classes=["tune-sliders"])
-        self._restore = button("Move them back", self._adopt, visible=False)
+        self._restore = button("Move the sliders to it", self._adopt, visible=False)
         self._plot = Plot("Search", sizing_mode="stretch_width", height=220)
         self._table = Table("Leading candidates", _HEADINGS)
         self._search = pn.Column(
@@ -78,6 +76,7 @@ class AutoTune(View):
         store.param.watch(lambda _: self._start(), "tune")
         store.param.watch(self._forget, "split")
         store.param.watch(self._compare_sliders, ["params", "method", "opened"], precedence=1)
+        self.follow(self._take_up, "split")
 
     def __panel__(self) -> pn.Column:
         title = heading(
@@ -143,6 +142,20 @@ class AutoTune(View):
         if error is not None:
             self._status.spans = [span(str(error), "warning")]
             return
+        self.store.keep_tuning("search", Search(self._candidates, self._model, self._error))
+        self._show_result()
+        # Any other model on screen is the user's own choice, and stays.
+        if self._adopted is not None and self.store.method == "cdml" and self.store.opened is None:
+            self._adopt()
+
+    def _take_up(self) -> None:
+        """Show the search from before a reload."""
+        if self._split is None and (kept := self.store.kept_tuning("search")) is not None:
+            self._candidates, self._model, self._error = kept
+            self._split, self._seed = self.store.split, self.store.seed
+            self._show_result()
+
+    def _show_result(self) -> None:
         split, candidates = self._split, self._candidates
         chosen = choice.chosen_index(candidates, self._model.best_params_)
         marks = {chosen: "chosen"}
@@ -160,32 +173,33 @@ class AutoTune(View):
             span(choice.why_chosen(candidates, chosen), "line"),
         ]
         if candidates[chosen]["blend"] < 1:
-            self._adopt()
+            best, usual = self._model.best_params_, starting_params(CDML)
+            self._adopted = {name: best.get(name, usual[name]) for name in usual}
+        self._compare_sliders()
 
     def _adopt(self) -> None:
         store = self.store
         store.param.update(opened=None, method="cdml")
-        store.adopt_params(self._model.best_params_)
+        store.adopt_params(self._adopted or {})
         store.restart(playing=store.playing)
-        self._adopted = dict(store.params)
         self._compare_sliders()
 
     def _compare_sliders(self, *_: Any) -> None:
         """Say whether what Train shows still has to do with the result."""
         store, adopted = self.store, self._adopted
-        has_left = False
+        has_left, now = False, [store.learner.label]
+        if adopted is not None and store.method == "cdml" and store.opened is None:
+            used = store.recipe().params_as_used(self._split)
+            now = phrases(store.learner.settings, used, unlike=adopted)
         if adopted is None:
             self._sliders.spans = []
         elif store.opened is self._model:
             self._sliders.spans = [span("Train shows the tuned model.", "aside")]
-        elif store.method == "cdml" and store.params == adopted and store.opened is None:
+        elif not now:
             self._sliders.spans = [span(_AT_THE_CHOICE, "aside")]
         else:
             has_left = True
-            now = [store.learner.label]
-            if store.method == "cdml":
-                now = phrases(store.learner.settings, store.params, unlike=adopted) or ["a model"]
-            words = f"The controls have left this choice: Train now has {', '.join(now)}."
+            words = f"The controls are not at this choice: Train has {', '.join(now)}."
             self._sliders.spans = [span(words, "warning")]
         self._restore.visible = has_left
 

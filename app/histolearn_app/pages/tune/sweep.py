@@ -1,5 +1,6 @@
 """Error against one slider."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,8 +35,8 @@ class _Swept(NamedTuple):
     def other_settings(self, recipe: Recipe, unlike: Recipe | None = None) -> list[str]:
         """A recipe's settings but the swept one; with `unlike`, only those that differ from it."""
         others = tuple(s for s in self.recipe.kind.settings if s is not self.setting)
-        compared = unlike.params_for(self.split) if unlike else None
-        return phrases(others, recipe.params_for(self.split), unlike=compared)
+        compared = unlike.params_as_used(self.split) if unlike else None
+        return phrases(others, recipe.params_as_used(self.split), unlike=compared)
 
 
 class Sweep(View):
@@ -57,6 +58,7 @@ class Sweep(View):
         store.param.watch(self._forget, ["split", "method"])
         store.param.watch(self._mark_outdated, "params", precedence=1)
         self._offer()
+        self.follow(self._take_up, "split")
 
     def __panel__(self) -> pn.Column:
         title = heading(
@@ -78,6 +80,18 @@ class Sweep(View):
         self._swept, self._plot.visible, self._legend.spans = None, False, []
         self._status.spans = [span("The data, seed or method has changed. Sweep again.", "aside")]
         self._mark_outdated()
+
+    def _take_up(self) -> None:
+        """Show the sweep from before a reload."""
+        store, kept = self.store, self.store.kept_tuning("sweep")
+        if self._swept is None and kept is not None and kept[0].method == store.method:
+            recipe, name, self._values, self._errors = kept
+            setting = store.declared[name]
+            assert isinstance(setting, Number)
+            self._swept = _Swept(recipe, store.split, setting)
+            self._draw([])
+            self._mark_outdated()
+            self._status.spans = [span(_CAUTION, "aside")]
 
     def _mark_outdated(self, *_: Any) -> None:
         swept, now = self._swept, self.store.recipe()
@@ -108,7 +122,7 @@ class Sweep(View):
             return
         stops = stops_of(setting, split.most_components)
         places = np.unique(np.linspace(0, len(stops) - 1, _POINTS).round().astype(int))
-        self._swept = _Swept(recipe, split, setting)
+        self._swept = _Swept(replace(recipe, start=None), split, setting)
         self._values, self._errors = [stops[i] for i in places], []
         self._mark_outdated()
         self._job = Background(
@@ -119,6 +133,9 @@ class Sweep(View):
 
     def _end(self, error: Exception | None) -> None:
         self.close()
+        if error is None and self._swept is not None:
+            recipe, _, setting = self._swept
+            self.store.keep_tuning("sweep", (recipe, setting.name, self._values, self._errors))
         self._status.spans = [
             span(_CAUTION, "aside") if error is None else span(str(error), "warning")
         ]
