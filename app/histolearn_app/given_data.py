@@ -21,7 +21,7 @@ from histolearn.learners.common.groups import encode_groups
 from histolearn_app.pages.export.snippet import ARRAYS
 
 _TABLE_OPTIONS = (
-    *("label", "groups", "ids", "label_pattern", "columns", "exclude"),
+    *("label", "groups", "ids", "label_pattern", "cut", "columns", "exclude"),
     *("text", "stop_words", "max_words", "decimal"),
 )
 _Picked = list[Hashable] | Hashable

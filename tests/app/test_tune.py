@@ -26,7 +26,7 @@ def candidate(round_, error, loss, blend=0.5):
         (candidate(5, 4, 6, 0.8), candidate(5, 5, 7), "can be luck"),
         (candidate(1, 4, 6), candidate(5, 5, 7), "first trial"),
         (candidate(0, 4, 6, 1), candidate(5, 5, 7), "head start"),
-        (candidate(5, 4, 6), candidate(0, 5, 7, 1), "did not beat plain"),
+        (candidate(5, 4, 6), candidate(0, 5, 7, 1), "did not beat both"),
     ],
 )
 def test_the_choice_is_explained(rival, winner, reason):

@@ -1,11 +1,14 @@
-"""Measure AutoMetric: ``python -m tests.benchmarks.auto [accuracy | new-classes | cost | memory]``.
+"""Measure AutoMetric: ``python -m tests.benchmarks.auto [PART]``.
 
-It needs HISTOLEARN_DATA. Errors are those of 3-NN, and all figures but cost and memory are in %.
+It needs HISTOLEARN_DATA. The parts are p, q, retrieval, trust, cost and memory. All figures but the
+last two's are in %.
 """
 
 import argparse
 import os
 import resource
+import warnings
+from functools import partial
 from pathlib import Path
 from time import process_time
 
@@ -17,14 +20,18 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from histolearn import CDML, CDMLCV, AutoMetric
+from histolearn.datasets import Dataset, load_dataset
 from histolearn.distances import pairwise
 from histolearn.distances.neighbors import misclassified
 from histolearn.evaluation.protocols import protocol_p_splits
 from histolearn.evaluation.retrieval import average_precisions
+from histolearn.io.assemble import assemble
+from histolearn.models.gallery import classifier_of, make_gallery
+from histolearn.models.labelling import label_samples
 from tests.benchmarks.accuracy import PROTOCOL_P_SPLITS
 from tests.benchmarks.tuned import load
 
-SEEDS = 0, 1, 2
+SEEDS = (0,)
 COUNTS = {
     "twins": "turnbaugh_twins",
     "kostic": "kostic_crc",
@@ -79,40 +86,88 @@ def measure(X, y, groups, splits):
             maps = Z[:, : len(model.components_)]  # as CDMLCV gives them with this seed
             for name, rows in ("CDMLCV", maps), ("AutoMetric", Z):
                 wrong, precision = wrong_and_precision(rows, y, train, test)
+                if name == "AutoMetric":
+                    wrong = model.own_labels(Z[test]) != y[test]
+                    sure = model.class_shares(Z[test]).max(axis=1) >= 0.9
+                    results.append(pd.DataFrame({"right at 0.9": ~wrong[sure]}, dtype=float))
                 results.append(pd.DataFrame({name: wrong, f"mAP {name}": precision}, dtype=float))
         results.append(pd.DataFrame(result, dtype=float))
     return 100 * pd.concat(results).mean()
 
 
-def accuracy():
-    for protocol in protocol_p, protocol_q:
-        table = pd.DataFrame({name: measure(*rest) for name, *rest in protocol()})
-        print(table.assign(mean=table.mean(axis=1)).round(1).to_string(), flush=True)
+def show(columns):
+    table = pd.DataFrame(columns)
+    print(table.assign(mean=table.mean(axis=1)).round(1).to_string(), flush=True)
 
 
-def new_classes():
-    """Train on a random half of the classes; each row of the other half queries that half."""
-    learners = {"CDML": CDML, "CDMLCV": CDMLCV, "AutoMetric": AutoMetric}
-    table = {}
-    for name in *PROTOCOL_P_SPLITS, "leaf":
-        (X, y), results = load(name), []
-        for seed in SEEDS:
-            classes = np.random.default_rng(seed).permutation(np.unique(y))
-            seen = np.isin(y, classes[: len(classes) // 2])
-            mapped = {"χ²": X[~seen]}
-            for label, learner in learners.items():
-                model = learner(random_state=seed, n_jobs=1).fit(X[seen], y[seen])
-                mapped[label] = model.transform(X[~seen])
-            results.append({label: precision_within(Z, y[~seen]) for label, Z in mapped.items()})
-        table[name] = 100 * pd.DataFrame(results).mean()
-    table = pd.DataFrame(table)
-    print(table.assign(mean=table.mean(axis=1)).round(1).to_string())
+def accuracy(protocol):
+    show({name: measure(*rest) for name, *rest in protocol()})
+
+
+def trust():
+    """Whether the probabilities of CDML's labels hold, under protocol Q."""
+    columns = {}
+    for name, X, y, groups, splits in protocol_q():
+        tables = []
+        for train, test in splits:
+            known = Dataset(
+                X=X[train], y=y[train], groups=None if groups is None else groups[train]
+            )
+            with warnings.catch_warnings(action="ignore"):
+                model = assemble(
+                    CDML(n_components=32, max_iter=50, n_jobs=1).fit(known.X, known.y), known
+                )
+            classifier = classifier_of(model, make_gallery(model, known))
+            table = label_samples(classifier, Dataset(X=X[test], y=None)).table
+            tables.append(table.iloc[:, :6].assign(right=table["predicted"] == y[test]))
+        table = pd.concat(tables)
+        sure = table["probability"] >= 0.9
+        columns[name] = 100 * pd.Series(
+            {
+                "right": table["right"].mean(),
+                "mean probability": table["probability"].mean(),
+                "given 0.9": sure.mean(),
+                "right at 0.9": table["right"][sure].mean(),
+                "unfamiliar": 1 - table["familiar"].mean(),
+            }
+        )
+    show(columns)
+
+
+def retrieval():
+    """Train on either half of the rows, or of the classes. The other half searches itself."""
+    sets = {name: load(name) for name in ("webcam", "amazon", "caltech")}
+    sets |= {name: (X, y) for name, X, y, *_ in protocol_q() if name in ("leaf", "pcawg")}
+    digits = load_dataset("digit-words")
+    sets["digits"] = digits.X, digits.y
+    columns = {}
+    for name, (X, y) in sets.items():
+        rng, results = np.random.default_rng(0), []
+        classes = rng.permutation(np.unique(y))
+        halves = {
+            "known": rng.permutation(len(y)) % 2 == 0,
+            "new": np.isin(y, classes[: len(classes) // 2]),
+        }
+        for which, half in halves.items():
+            for seen in half, ~half:
+                model = AutoMetric(n_jobs=1).fit(X[seen], y[seen])
+                Z = model.transform(X[~seen])
+                mapped = {"χ²": X[~seen], "CDMLCV": Z[:, : len(model.components_)], "AutoMetric": Z}
+                results.append(
+                    {
+                        f"{which}: {m}": precision_within(rows, y[~seen])
+                        for m, rows in mapped.items()
+                    }
+                )
+        columns[name] = 100 * pd.DataFrame(results).mean()
+    show(columns)
 
 
 def precision_within(Z, y):
     distances = pairwise(Z, n_jobs=1)
     np.fill_diagonal(distances, np.inf)
-    return average_precisions(y[np.argsort(distances)[:, :-1]] == y[:, None]).mean()
+    correct = y[np.argsort(distances)[:, :-1]] == y[:, None]
+    return average_precisions(correct[correct.any(axis=1)]).mean()
 
 
 def cost():
@@ -139,8 +194,9 @@ def memory():
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "new-classes": new_classes, "cost": cost, "memory": memory}
+    parts = {"p": partial(accuracy, protocol_p), "q": partial(accuracy, protocol_q)}
+    parts |= {part.__name__: part for part in (retrieval, trust, cost, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=parts, default="accuracy")
+    parser.add_argument("part", choices=parts)
     with threadpool_limits(1):
         parts[parser.parse_args().part]()

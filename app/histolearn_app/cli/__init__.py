@@ -53,8 +53,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     --------
     >>> main(["serve", "--port", "8000", "--no-browser"])  # doctest: +SKIP
     """
-    if isinstance(sys.stdout, io.TextIOWrapper):  # χ² is not in every encoding
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe on Windows would get a code page, which lacks χ² and most of the world's names.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     parser = _Parser(prog="histolearn", description="Distance metric learning for histograms.")
     # Not `histolearn.__version__`, whose import takes seconds.
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('histolearn')}")

@@ -20,7 +20,8 @@ _MOST_CLASSES = 40
 _WIDEST_CLASS = 32
 _HOW_TO_READ = (
     "Errors are in per cent, ± their standard deviation over the splits. Balanced: every class",
-    "counts alike. Worse: above the lowest error by more than noise. Distances vote by 3-NN.",
+    "counts alike. Worse: above the lowest error by more than noise. Distances vote by 3-NN,",
+    "and AutoMetric labels by its class scores.",
 )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from histolearn_app.cli import data
 from histolearn_app.cli.interrupt import if_interrupted
-from histolearn_app.cli.output import check_out
+from histolearn_app.cli.output import add_force, check_out
 from histolearn_app.cli.terminal import printable, progress_bar, say
 
 _SEEDS = 2**32
@@ -19,11 +19,12 @@ _WORDS = {"none": None, "true": True, "false": False}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     data.add_arguments(parser, required=True)
     parser.add_argument("--out", required=True, metavar="MODEL", help="the model file to write")
+    add_force(parser)
     parser.add_argument(
         "--method",
         type=str.lower,
         metavar="NAME",
-        help="a learner, such as cdml, chi2lmnn, dmkd or lmnn (default: cdml for counts, or dmkd)",
+        help="a learner, such as auto, cdml, dmkd or lmnn (default: auto for counts, or dmkd)",
     )
     parser.add_argument(
         "--set",
@@ -50,15 +51,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from histolearn import save
-    from histolearn.evaluation.methods import make_learner
     from histolearn.models.archive import starts_as_model
     from histolearn_app.cli import fitting
 
     metadata = arguments.metadata or dict(arguments.read).get("metadata")
-    out = check_out(arguments.out, {"data": arguments.data, "metadata": metadata}, starts_as_model)
+    out = check_out(
+        arguments.out,
+        {"data": arguments.data, "metadata": metadata},
+        starts_as_model,
+        arguments.force,
+    )
     parameters = dict(arguments.set)
     if arguments.method is not None:  # a slip of the pen shows before the slow reading
-        make_learner(arguments.method, parameters, arguments.seed)
+        fitting.learner_for(arguments.method, parameters, arguments.seed)
 
     stdout = sys.stdout
     # Whatever a verbose learner prints is not the result.
@@ -91,20 +96,16 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _saved(report: dict[str, Any]) -> str:
-    from histolearn.learners import LEARNERS
-
     line = "Saved {model}, fitted again on all {n_fitted} rows"
     if report["n_codebook_rows"]:
         line += "; its words are from the {n_codebook_rows} training rows"
     if report["gallery"]:
         gallery = (
-            "It carries their mapped rows, labels and names, for histolearn predict. "
-            "--no-gallery leaves them out."
+            "It carries those samples for histolearn predict, and their counts, labels and names "
+            "can be recovered from it. To share a model, use --no-gallery."
         )
     else:
-        gallery = "It carries no gallery, so it serves histolearn transform, but not predict."
-    if LEARNERS[report["method"]].holds_rows:
-        gallery += " With or without a gallery, this learner holds training rows and their labels."
+        gallery = "It holds no sample, so it serves histolearn transform, but not predict."
     return f"{printable(f'{line}.'.format(**report))}\n{gallery}"
 
 
@@ -122,9 +123,7 @@ def _measured(report: dict[str, Any]) -> str:
     width = max(map(len, errors))
     lines = [
         "{data}: {n_rows} rows, {n_bins} bins, {n_classes} classes".format(**report),
-        "3-NN error on {n_held_out} held-out rows, trained on the other {n_train}:".format(
-            **report
-        ),
+        "Error on {n_held_out} held-out rows, trained on the other {n_train}:".format(**report),
         *(f"  {name:{width}}  {error:5.1f} %" for name, error in errors.items()),
     ]
     if report["n_groups"]:

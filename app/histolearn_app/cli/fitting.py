@@ -11,13 +11,28 @@ from sklearn.base import BaseEstimator, clone
 from histolearn.datasets import Dataset
 from histolearn.distances.histograms import Matrix
 from histolearn.evaluation.holdout import comparable_rows, hold_out, holds_counts, plain_distance
-from histolearn.evaluation.methods import make_learner, steps_within_memory
+from histolearn.evaluation.methods import SELF_TUNING, make_learner, steps_within_memory
 from histolearn.io.assemble import assemble
-from histolearn.learners import CollapseWarning
+from histolearn.learners import LEARNERS
 from histolearn.learners.common.base import Learner
 from histolearn.learners.common.groups import encode_groups
 from histolearn_app.cli import remarks
 from histolearn_app.cli.terminal import progress_bar
+
+
+def learner_for(method: str, parameters: Mapping[str, Any], seed: int) -> Learner:
+    """Make the learner. A parameter that it lacks is answered with the methods that have it."""
+    if method in LEARNERS and (lacking := parameters.keys() - LEARNERS[method]().get_params()):
+        able = [
+            name
+            for name, kind in LEARNERS.items()
+            if parameters.keys() <= kind().get_params().keys()
+        ]
+        if able:
+            others = f" ({', '.join(able[1:])} also can)" if able[1:] else ""
+            remedy = f"To set it, pass --method {able[0]}{others}."
+            raise ValueError(f"{method} has no parameter {min(lacking)!r}. {remedy}")
+    return make_learner(method, parameters, seed)
 
 
 def measure(
@@ -27,8 +42,8 @@ def measure(
 
     That returns the model, and the data set in the model's bins.
     """
-    method = method or ("cdml" if holds_counts(dataset) else "dmkd")
-    learner = make_learner(method, parameters, seed)
+    method = method or (SELF_TUNING if holds_counts(dataset) else "dmkd")
+    learner = learner_for(method, parameters, seed)
     if learner.distance == "chi2" and dataset.X.min() < 0:
         raise ValueError(f"{method} needs counts, and some values are negative. Try --method dmkd.")
     held = hold_out(dataset, seed)
@@ -39,7 +54,9 @@ def measure(
     train_on = partial(_train, may_lower_rank="n_components" not in parameters)
     trial = train_on(clone(learner), X[train], y[train], held.training_groups, "the training rows")
     learner = clone(trial)  # at the rank that was measured
-    wrong = held.wrong(trial.transform(X), trial.distance)
+    mapped = trial.transform(X)
+    called = trial.own_labels(mapped[held.test])
+    wrong = held.wrong(mapped, trial.distance) if called is None else called != y[held.test]
     plain_wrong, guess_wrong = held.wrong(X, plain), held.wrong_by_guessing()
     report = {
         "method": method,
@@ -93,5 +110,5 @@ def _train(
     for remark in remarks.on_solver(learner):
         warnings.warn(remark, stacklevel=2)
     if step.collapsed:
-        warnings.warn(f"{what}: {remarks.on_collapse(learner)}", CollapseWarning, stacklevel=2)
+        raise ValueError(f"no model was saved. {what}: {remarks.on_collapse(learner)}")
     return learner

@@ -1,6 +1,7 @@
 """What ``predict`` and ``transform`` share: a model and new samples in, a table out."""
 
 import argparse
+import codecs
 import sys
 import warnings
 from collections.abc import Callable
@@ -9,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from histolearn_app.cli import data
-from histolearn_app.cli.output import check_out
-from histolearn_app.cli.terminal import progress_bar, say
+from histolearn_app.cli.output import add_force, check_out
+from histolearn_app.cli.terminal import printable, progress_bar, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "data", metavar="DATA", help="new samples: a table, or a folder or zip of images or texts"
     )
     parser.add_argument("--out", metavar="CSV", help="the table to write (default: print it)")
+    add_force(parser)
     parser.add_argument(
         "--label", metavar="COLUMN", help="a column of classes to leave out, if it passes for a bin"
     )
@@ -66,7 +68,11 @@ def checked_out(arguments: argparse.Namespace) -> Path | None:
         raise ValueError(f"--out is written as CSV, not as {suffix}. End its name in .csv.")
     metadata = dict(arguments.read).get("metadata")
     inputs = {"model": arguments.model, "data": arguments.data, "metadata": metadata}
-    return check_out(arguments.out, inputs, lambda head: head.startswith(_OWN_HEADERS))
+    return check_out(arguments.out, inputs, _is_own_table, arguments.force)
+
+
+def _is_own_table(head: bytes) -> bool:
+    return head.removeprefix(codecs.BOM_UTF8).startswith(_OWN_HEADERS)
 
 
 def write_table(
@@ -87,12 +93,16 @@ def write_table(
         table, notes = work(dataset)
     for note in dict.fromkeys([*dataset.notes, *notes, *(str(each.message) for each in caught)]):
         say(note)
-    text = table_csv(table)
     if out is None:
-        sys.stdout.write(text.replace("\r\n", "\n"))
+        # A pipe may end at a terminal too.
+        shown = table.rename(columns=printable)
+        for name, column in shown.select_dtypes(exclude="number").items():
+            shown[name] = [printable(cell) if isinstance(cell, str) else cell for cell in column]
+        sys.stdout.write(table_csv(shown).replace("\r\n", "\n"))
     else:
         with replacing(out) as file:
-            file.write(text.encode(errors="backslashreplace"))
+            # The byte-order mark makes spreadsheets read it as UTF-8.
+            file.write(table_csv(table).encode("utf-8-sig", errors="backslashreplace"))
     return table
 
 

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from histolearn_app.cli.output import add_force
 from histolearn_app.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("names", nargs="*", metavar="NAME", help="such as cdml-table2 or dmkd-fig4 (default: all)")
     add("--quick", action="store_true", help="a short run, which says what it cut")
     add("--out", type=Path, default="reproduction", metavar="DIR", help="default: %(default)s")
+    add_force(parser)
     add("--cache", type=Path, metavar="DIR", help="where finished cells are kept")
     add("--jobs", type=int, metavar="N", help="processes (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run the cells on this Dask cluster")
@@ -33,6 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"there is no experiment {unknown[0]!r}. Choose from: {known}.")
     report = arguments.out / "report.html"
     _write(report, None)
+    if not arguments.force:
+        _refuse_foreign(report, arguments.names or list(experiments.EXPERIMENTS))
     # Before the work, which may take hours, and again after it.
     if advice := _photographs_advice(arguments.names or list(experiments.EXPERIMENTS)):
         say(advice)
@@ -83,6 +87,18 @@ def _summary(result: "Result") -> str:
     lines += [f"{claim.verdict}: {claim.text}" for claim in result.claims]
     lines += [f"cut: {cut}" for cut in result.cuts]
     return "\n  ".join([f"{result.name}: {result.title}", *lines])
+
+
+def _refuse_foreign(report: Path, names: list[str]) -> None:
+    """A folder with our report is ours. In any other, a file so named is the user's."""
+    if report.exists() and b"histolearn" in report.read_bytes():
+        return
+    for path in report, *(report.with_name(f"{name}.csv") for name in names):
+        if path.exists():
+            raise ValueError(
+                f"{path} exists, and this command did not write it. Give another --out, or pass "
+                "--force to replace it."
+            )
 
 
 def _write(path: Path, text: str | None) -> None:

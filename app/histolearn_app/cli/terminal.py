@@ -4,11 +4,13 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from unicodedata import category
 
 ProgressCallback = Callable[[int, int | None, str], None]
 # The library words these ways out for someone who passes arguments.
 _FLAGS = {
     r"\bset transpose\.$": "pass --read transpose=true.",
+    r"\bset groups to \(none\)\.$": "pass --groups '(none)'.",
     r"\bTry (n_components=\d+)": r"Try histolearn fit with --set \1",
 }
 
@@ -24,7 +26,9 @@ def with_flags(text: object) -> str:
 def printable(text: object) -> str:
     """One line, in which text from a file cannot move the cursor or recolour the terminal."""
     line = " ".join(str(text).splitlines())
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
+    return "".join(
+        char if char.isprintable() or category(char) == "Zs" else repr(char)[1:-1] for char in line
+    )
 
 
 def say(text: object) -> None:

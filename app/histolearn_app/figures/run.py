@@ -1,5 +1,6 @@
 """The figures of a run, which the panels and the films both show."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -21,6 +22,7 @@ from histolearn_app.training.split import Split
 
 _BURST = 8  # iterations
 _MOST_KEYS = 12
+_FAINT = "38"  # an opacity, in hexadecimal
 _MAP_REACH = (-1.02, 1.02)
 
 
@@ -30,8 +32,8 @@ def task(split: Split) -> list[Span]:
     return [
         span(
             f"The task: tell what kind each of {split.n_test:,} held-out (unseen) samples is, from "
-            f"the {VOTERS} known ones with the nearest {compared}. Training learns a better "
-            "“nearest”."
+            f"the {VOTERS} known ones with the nearest {compared}. Training tries to improve "
+            "what “nearest” means."
         )
     ]
 
@@ -40,10 +42,11 @@ def result(frame: Frame) -> list[Span]:
     """The plain and the learned error, in a line."""
     split, word = frame.split, frame.metric_name
     plain, learned = split.baselines[split.plain], frame.reading
-    detail = f"{VOTERS}-NN error on {split.n_test:,} held-out test samples"
+    error = "Error" if frame.labels_by_scores else f"{VOTERS}-NN error"
+    detail = f"{error} on {split.n_test:,} held-out test samples"
     if learned.test_error != plain.test_error and split.is_within_noise(learned):
         counts = f"{plain.wrong.sum()} against {learned.wrong.sum()} of {split.n_test:,}"
-        detail = f"{VOTERS}-NN error: {counts} held-out samples, within the noise"
+        detail = f"{error}: {counts} held-out samples, within the noise"
     return [
         span(f"{PLAIN_NAMES[split.plain]} {plain.test_error:.1f} % →", "big"),
         span(f"{word} {learned.test_error:.1f} %", "big strong"),
@@ -160,14 +163,24 @@ def _changes(frame: Frame, places: np.ndarray) -> tuple[list[Layer], list[Span]]
     return layers, [*legend, span(f"held-out, against {PLAIN_NAMES[split.plain]}", "aside")]
 
 
+def _tinted(looks: Sequence[Sequence[str]]) -> list[tuple[str, str, str]]:
+    return [(color[:7] + _FAINT, shape, f"{name} (training)") for color, shape, name in looks]
+
+
 def sample_map(
     frame: Frame, aside: str, query: int | None = None, *, mark_changes: bool = False
 ) -> Figure:
     """The samples in two dimensions, with the classes' Gaussians if the learner models them."""
     split, places = frame.split, map_places(frame)
     looks = style.class_looks(split.classes)
-    layers: list[Layer] = [Points(places, split.codes, looks)]
+    # Training gathers its own samples by class even under random labels, so they stay faint.
+    known, unseen = slice(split.n_train), slice(split.n_train, None)
+    layers: list[Layer] = [
+        Points(places[known], split.codes[known], _tinted(looks), size=0.45),
+        Points(places[unseen], split.codes[unseen], looks, size=0.85),
+    ]
     legend = class_keys(looks) if len(looks) <= _MOST_KEYS else []
+    legend.append(span("bold: held-out; faint: training", "aside"))
     if mark_changes:
         layers, legend = _changes(frame, places)
     elif "divergences" in frame.model.shows:

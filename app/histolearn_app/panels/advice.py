@@ -66,8 +66,6 @@ def _state_of_run(store: Store, state: RunState, frame: Frame) -> str:
     model, last = frame.model, state.history[-1].iteration
     if not model.iterates:
         return f"{model.label} is solved in one step, so this is its result, with no curve to show."
-    if state.phase == "finished" and model.holds_rows:
-        return "Finished. It knows its training rows by heart, so trust only the held-out error."
     if state.is_only_shown:
         return "This model is finished. Moving a slider trains a new one."
     if state.phase == "finished":

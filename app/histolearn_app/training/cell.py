@@ -20,7 +20,7 @@ class Cell(NamedTuple):
     def under(self, frame: Frame, plain: bool) -> list[int]:
         """The samples that the plain distance, or else the frame's, puts here."""
         split = frame.split
-        called = split.called(split.baselines[split.plain] if plain else frame.reading)
+        called = (split.baselines[split.plain] if plain else frame.reading).called
         inside = (split.codes[split.n_train :] == self.true) & (called == self.called)
         return [split.n_train + int(place) for place in np.flatnonzero(inside)]
 

@@ -55,6 +55,14 @@ class Frame:
     def metric_name(self) -> str:
         return "untrained" if self.is_untrained else "learned"
 
+    @property
+    def labels_by_scores(self) -> bool:
+        return self.model.own_labels(self.split.transform(self.model)[:1]) is not None
+
+    def held_out_rows(self) -> np.ndarray | None:
+        """The data set's rows that this model cannot have seen; unknown for one from a file."""
+        return None if self.began_trained else self.split.rows[self.split.n_train :]
+
     def caveat(self) -> str:
         """What is estimated or sampled in this frame, if anything is."""
         most, rows = self.model.most_rows, self.split.n_train

@@ -129,7 +129,7 @@ class Run:
             reading, points = previous.reading, previous.map
         else:
             rows = split.transform(model)
-            reading = split.read(rows, model.distance, step)
+            reading = split.read(rows, model.distance, step, model)
             # A map that always fills its panel would hide a collapse.
             scale_of = split.X if step.collapsed and not has_too_few_bins(model) else None
             points = lay_out(rows, model.distance, previous.map if previous else None, scale_of)

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Dataset:
         A name for each row.
     groups : ndarray of shape (n_samples,), optional
         The group of each row, such as its family or its book. No split parts a group.
+    about : DataFrame, optional
+        The table's side columns and the metadata, with a row for each sample.
     name : str
         A short name.
     description : str
@@ -74,6 +79,7 @@ class Dataset:
     y: np.ndarray = field(repr=False)
     ids: tuple[str, ...] | None = field(default=None, repr=False)
     groups: np.ndarray | None = field(default=None, repr=False)
+    about: "pd.DataFrame | None" = field(default=None, repr=False)
     name: str = ""
     description: str = ""
     credit: str = ""

@@ -176,3 +176,9 @@ def knn_error(neighbor_codes: np.ndarray, codes: np.ndarray, voters: int = VOTER
     50.0
     """
     return 100 * int(misclassified(neighbor_codes, codes, voters).sum()) / len(codes)
+
+
+def usual_reach(distances: np.ndarray) -> float:
+    """The distance that at most one further sample in 25 would exceed, given those of some."""
+    level = min(1, 0.96 * (len(distances) + 1) / len(distances))
+    return float(np.quantile(distances, level, method="higher"))

@@ -123,9 +123,17 @@ def _sparse_directions(rows: sparse.csr_array) -> sparse.csr_array:
 
 
 def _centred_logs(rows: np.ndarray) -> np.ndarray:
-    """The centred log-ratios. An empty bin counts as half the row's smallest filled one."""
-    logs = np.log(rows, out=np.full(rows.shape, np.inf), where=rows > 0, dtype=np.float64)
-    logs = np.where(rows > 0, logs, logs.min(axis=1, keepdims=True) - np.log(2))
+    """The centred log-ratios, after the multiplicative replacement of zeros.
+
+    A zero becomes 0.65 of the detection limit, and the filled bins shrink alike to make room
+    (Martín-Fernández et al. 2003). The limit is the row's smallest share, or else 0.001 if that
+    is less. It is lower still where the zeros would otherwise take over half of the row.
+    """
+    is_filled, shares = rows > 0, rows.astype(np.float64)
+    n_zeros = (~is_filled).sum(axis=1, keepdims=True)
+    limit = np.where(is_filled, shares, 1).min(axis=1, keepdims=True, initial=0.001)
+    stand_in = np.minimum(0.65 * limit, 0.5 / np.maximum(n_zeros, 1))
+    logs = np.log(np.where(is_filled, shares * (1 - n_zeros * stand_in), stand_in))
     return (logs - logs.mean(axis=1, keepdims=True)).astype(rows.dtype)
 
 

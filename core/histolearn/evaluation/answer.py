@@ -76,6 +76,10 @@ def answer(trials: Trials, done: Sequence[Trial]) -> str:
         return "There is no answer until every method has ended a split."
     evidence = _Evidence(trials, ended)
     sentence = _finding(evidence)
+    if trials.n_groups is not None:
+        groups = f"{trials.n_groups:,} groups"
+        groups += f" of {trials.groups_name!r}" if trials.groups_name else ""
+        sentence += f", with the {groups} kept whole"
     if failed:
         sentence += f"; {' and '.join(failed)} failed"
     if evidence.n_splits < trials.n_splits:

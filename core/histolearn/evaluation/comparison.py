@@ -1,6 +1,7 @@
 """Compare methods on shared splits, and tell a win from noise."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ _MEANS = ("mean_average_precision", "fit_time", "search_time")
 
 def compare(
     X: Any,
-    y: Any,
+    y: Any = None,
     methods: Methods = ("euclidean", "chi2", "cdml"),
     n_splits: int = 5,
     *,
@@ -37,6 +38,8 @@ def compare(
     Parameters
     ----------
     X, y : array-like
+        Or X is a `Dataset`, which brings its own labels and groups, and whose codebook or
+        vocabulary is learned again for each split. `methods` may then come second.
     methods : list or dict
         Names in `DISTANCES` and `LEARNERS`; "majority", "svm", "logistic" and "forest";
         transformers; or classifiers. A dict gives them labels. Rows are compared by a
@@ -82,8 +85,15 @@ def compare(
     {'χ²': 'within noise', 'L1': 'within noise'}
     """
     related = None if groups is None else np.asarray(groups, dtype=object)
+    if isinstance(X, Dataset):
+        dataset = replace(X, histograms=X.histograms and histograms)
+        methods = methods if y is None else y
+        if related is not None:
+            dataset = replace(dataset, groups=related, guesses={})
+    else:
+        dataset = Dataset(X=X, y=y, groups=related, histograms=histograms)
     trials = Trials(
-        Dataset(X=X, y=y, groups=related, histograms=histograms),
+        dataset,
         methods,
         n_splits,
         cv=cv,

@@ -10,7 +10,7 @@ from histolearn.datasets import Dataset
 from histolearn.distances.histograms import Matrix, as_compact, as_finite, as_histograms_like
 from histolearn.distances.neighbors import VOTERS, knn_error, misclassified, nearest
 from histolearn.features import refit
-from histolearn.learners.common.groups import encode_groups, hold_whole_groups
+from histolearn.learners.common.groups import encode_groups, hold_whole_groups, join_copies
 
 
 def holdout_rows(
@@ -67,7 +67,25 @@ def divide(
         raise ValueError("These samples have no labels, and a metric is learned from labels.")
     if len(np.unique(dataset.y)) < 2:
         raise ValueError("The labels hold only one class. A metric needs two to tell apart.")
-    return holdout_rows(dataset.y, seed, test_size, at_most, groups=dataset.groups)
+    related = related_samples(dataset)
+    if related is not None and dataset.groups is None:
+        # A few copies need no other split: each follows the first row of its kind.
+        train, test = holdout_rows(dataset.y, seed, test_size, at_most)
+        used = np.union1d(train, test)
+        _, first, kind = np.unique(related[used], return_index=True, return_inverse=True)
+        is_held = np.isin(used[first], test)[kind]
+        labels = np.asarray(dataset.y)
+        keeps_classes = np.isin(labels[used], labels[used[~is_held]]).all()
+        if keeps_classes and len(test) / 2 <= is_held.sum() <= 2 * len(test):
+            return used[~is_held], used[is_held]
+    return holdout_rows(dataset.y, seed, test_size, at_most, groups=related)
+
+
+def related_samples(dataset: Dataset) -> np.ndarray | None:
+    """A number for each row that no split may part: its group, joined with its copies' groups."""
+    X, codes = as_finite(dataset.X), np.unique(dataset.y, return_inverse=True)[1]
+    groups = encode_groups(dataset.groups, X.shape[0])
+    return join_copies(X, codes, groups, counts=bool(dataset.histograms and X.min() >= 0))
 
 
 def is_within_noise(wrong: np.ndarray, other_wrong: np.ndarray) -> bool:

@@ -2,30 +2,42 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from histolearn.distances.ground import Ground, ground_for, is_intersection
 from histolearn.distances.histograms import Matrix, as_compact
-from histolearn.distances.neighbors import nearest
+from histolearn.distances.neighbors import VOTERS, nearest, usual_reach, vote
 from histolearn.distances.table import DISTANCES, check_takes_ground, prepare_rows
-from histolearn.evaluation.methods import Method, distance_of
+from histolearn.evaluation.calibration import (
+    CAUTIOUS_WEIGHTS,
+    WITNESSES,
+    Calibration,
+    class_chances,
+    evidence,
+    fit_weights,
+)
+from histolearn.evaluation.methods import Method, distance_of, group_arguments, own_labels
 from histolearn.features.base import ImageFeatures
 from histolearn.features.text import BagOfWords
 from histolearn.learners.common.base import Learner
 from histolearn.learners.common.bins import by_name, forget_bins, known_bins
 from histolearn.learners.common.checks import check_integer, encode_labels
+from histolearn.learners.common.profile import profile_of
 
 
 class MetricKNN(ClassifierMixin, BaseEstimator):
     """Classify by a vote of the nearest training rows. A tied vote goes to the nearest.
+
+    Under `AutoMetric`, the label is the class with the highest class score instead.
 
     Parameters
     ----------
@@ -56,9 +68,12 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
     ['dark']
     """
 
+    # Under scikit-learn's metadata routing, `groups` comes here with no `set_fit_request`.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     # What a model saved without these attributes has.
     weights: str = "uniform"
     ids_: tuple[str, ...] | None = None
+    _calibration: Calibration | None = None  # of a model file's gallery
     _before: Pipeline | None = None  # the steps that came before it in a loaded pipeline
 
     def __init__(
@@ -86,7 +101,7 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
         samples = X if self._before is None else self._before.transform(X)
         if isinstance(self.metric, BaseEstimator):
             metric = clone(self.metric)
-            metric.fit(samples, y, **_group_arguments(metric, groups))
+            metric.fit(samples, y, **group_arguments(metric, groups))
             gallery = as_compact(metric.transform(samples))
         else:
             metric = self.metric
@@ -98,7 +113,11 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
         if not _takes_raw(metric):
             validate_data(self, samples, skip_check_array=True)
         forget_bins(self)
-        self.__dict__.pop("ids_", None)
+        for name in "ids_", "_calibration":
+            vars(self).pop(name, None)
+        if isinstance(samples, pd.DataFrame) and not _takes_raw(metric):
+            counts = get_tags(self).input_tags.positive_only
+            self.bin_profile_ = profile_of(as_compact(samples), self._codes, counts=counts)
         self.metric_, self._gallery, self._ground = metric, gallery, ground
         return self
 
@@ -117,7 +136,8 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
         """Return each class's share of the vote, in the order of `classes_`.
 
         The largest is always the class that `predict` gives: in a tie, it leads by a rounding
-        error. Under `AutoMetric`, the shares are its class scores.
+        error. Under `AutoMetric`, and for a gallery from `load_classifier`, the shares are
+        probabilities that were calibrated on held-out rows.
         """
         return votes_on_mapped(self, self._mapped(X)).shares
 
@@ -176,8 +196,14 @@ def votes_on_mapped(
     np.add.at(shares, (rows[:, None], codes), weights)
     shares /= shares.sum(axis=1, keepdims=True)
     winners = codes[rows, np.take_along_axis(shares, codes, 1).argmax(axis=1)]
-    if queries is not None and (scores := _class_shares(knn, queries)) is not None:
-        # Such a learner's neighbours nearly always agree, so their vote shows no doubt.
+    scores = class_scores_of(knn, queries)
+    if scores is None and knn._calibration is not None:
+        near, apart = knn._search(queries, WITNESSES)
+        curve = knn._calibration["weights"]
+        shares = class_chances(curve, knn._codes[near], apart, winners, len(knn.classes_))
+    elif scores is not None and own_labels(knn.metric_, queries) is not None:
+        shares, winners = scores, scores.argmax(axis=1)
+    elif scores is not None:  # in a model of format 1, the vote's class takes the highest score
         shares, leaders = scores, scores.argmax(axis=1)
         shares[rows, winners], shares[rows, leaders] = scores[rows, leaders], scores[rows, winners]
     tied = np.flatnonzero((shares == shares.max(axis=1, keepdims=True)).sum(axis=1) > 1)
@@ -185,12 +211,38 @@ def votes_on_mapped(
     return Votes(found, shares, winners)
 
 
-def _class_shares(knn: MetricKNN, queries: np.ndarray) -> np.ndarray | None:
+def class_scores_of(knn: MetricKNN, queries: Matrix | None) -> np.ndarray | None:
     """The learner's own probabilities, if it has any for the classes of the stored rows."""
+    if queries is None:
+        return None
     for learner in steps_of(knn.metric_)[-1:]:
         if isinstance(learner, Learner) and np.array_equal(learner.classes_, knn.classes_):
             return learner.class_shares(queries)
     return None
+
+
+def with_calibration(knn: MetricKNN) -> tuple[MetricKNN, float | None]:
+    """The classifier with probabilities that are chances, and how far a familiar sample lies.
+
+    One that has no calibration gets it from its own rows. A learned metric has seen those, so it
+    gets a cautious one, and no distance.
+    """
+    if knn._calibration is not None:
+        return knn, knn._calibration["familiar_within"]
+    knn, reach, weights = copy.copy(knn), None, CAUTIOUS_WEIGHTS
+    if isinstance(knn.metric_, str) and len(knn._codes) > WITNESSES:
+        found, distances = knn._search(None, WITNESSES)
+        codes = knn._codes[found]
+        called = vote(codes[:, :VOTERS])
+        weights = fit_weights(evidence(codes, distances, called), called == knn._codes)
+        reach = usual_reach(distances[:, :VOTERS].mean(axis=1))
+    knn._calibration = Calibration(weights=weights, familiar_within=reach or np.inf)
+    return knn, reach
+
+
+def mean_distances(knn: MetricKNN, queries: Matrix) -> np.ndarray:
+    """How far each mapped row lies from its three nearest stored rows."""
+    return knn._search(queries, VOTERS)[1].mean(axis=1, dtype=np.float64)
 
 
 def steps_of(model: Method | None) -> list[BaseEstimator]:
@@ -207,12 +259,17 @@ def steps_of(model: Method | None) -> list[BaseEstimator]:
 
 
 def over_mapped(
-    metric: BaseEstimator, rows: Matrix, y: np.ndarray, ids: Sequence[str]
+    metric: BaseEstimator,
+    rows: Matrix,
+    y: np.ndarray,
+    ids: Sequence[str],
+    calibration: Calibration | None,
 ) -> MetricKNN:
     """Return a fitted `MetricKNN` over rows that a fitted metric has mapped."""
     knn = MetricKNN(FrozenEstimator(metric))
     knn.classes_, knn._codes = encode_labels(y, rows.shape[0])
     knn.metric_, knn._gallery, knn._ground, knn.ids_ = knn.metric, rows, None, tuple(ids)
+    knn._calibration = calibration
     if not _takes_raw(metric):
         knn.n_features_in_ = steps_of(metric)[-1].n_features_in_
     return knn
@@ -238,16 +295,6 @@ def _ground_to_keep(gallery: np.ndarray, name: str, given: Ground | None) -> Gro
 def _takes_raw(metric: Method) -> bool:
     """Whether a metric takes images or texts, which have no columns to count."""
     return any(isinstance(step, ImageFeatures | BagOfWords) for step in steps_of(metric))
-
-
-def _group_arguments(metric: BaseEstimator, groups: ArrayLike | None) -> dict[str, ArrayLike]:
-    if groups is None or isinstance(metric, FrozenEstimator):
-        return {}
-    if isinstance(metric, Pipeline):
-        name, last = metric.steps[-1]
-        return {f"{name}__{key}": value for key, value in _group_arguments(last, groups).items()}
-    takes_groups = has_fit_parameter(metric, "groups") or hasattr(metric, "cv")
-    return {"groups": groups} if takes_groups else {}
 
 
 def _check_weights(weights: str) -> None:

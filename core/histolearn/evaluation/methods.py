@@ -6,10 +6,14 @@ A method is a name in `DISTANCES`, `LEARNERS` or `CLASSIFIERS`, a transformer or
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
 
 from histolearn.distances.histograms import Matrix
 from histolearn.distances.memory import TooLargeError
@@ -75,6 +79,32 @@ def steps_within_memory(
         f"row for each of the {X.shape[1]:,} bins."
     )
     return learner.steps(X, y, **related), note
+
+
+def group_arguments(model: BaseEstimator, groups: ArrayLike | None) -> dict[str, ArrayLike]:
+    """The arguments of `fit` that take the groups to every part of a model that can use them."""
+    # A pipeline's step may be "passthrough".
+    if groups is None or not hasattr(model, "fit") or isinstance(model, FrozenEstimator):
+        return {}
+    if get_config()["enable_metadata_routing"]:
+        is_wanted = get_routing_for_object(model).consumes("fit", ["groups"])
+        return {"groups": groups} if is_wanted else {}
+    if isinstance(model, Pipeline):
+        return {
+            f"{name}__{argument}": groups
+            for name, step in model.steps
+            for argument in group_arguments(step, groups)
+        }
+    is_search = hasattr(model, "cv") and hasattr(model, "refit") and hasattr(model, "estimator")
+    return {"groups": groups} if is_search or has_fit_parameter(model, "groups") else {}
+
+
+def own_labels(model: Method | None, mapped: Matrix) -> np.ndarray | None:
+    """The labels that a fitted model gives to rows that it has mapped, if it needs no vote."""
+    while isinstance(model, Pipeline | FrozenEstimator):
+        model = model[-1] if isinstance(model, Pipeline) else model.estimator
+    model = getattr(model, "best_estimator_", model)
+    return model.own_labels(mapped) if isinstance(model, Learner) else None
 
 
 def label_of(method: Method) -> str:

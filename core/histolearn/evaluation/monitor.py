@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from histolearn.datasets import Dataset
@@ -13,7 +14,6 @@ from histolearn.distances.histograms import as_finite, as_sparse_histograms
 from histolearn.distances.neighbors import (
     VOTERS,
     knn_error,
-    misclassified,
     nearest,
     nearest_among,
     vote,
@@ -25,6 +25,7 @@ from histolearn.evaluation.holdout import (
     is_within_noise,
     plain_distance,
 )
+from histolearn.evaluation.methods import own_labels
 from histolearn.evaluation.retrieval import CURVE_LENGTH, correct_so_far
 from histolearn.kernels import tiles
 from histolearn.kernels.pairs import pair_distances
@@ -49,6 +50,7 @@ class Reading:
     neighbors: np.ndarray
     # The mean number of correct results among the first 1, 2, … for held-out queries.
     correct: np.ndarray
+    called: np.ndarray  # the class that each held-out row is given
     wrong: np.ndarray  # whether each held-out row is misclassified
 
 
@@ -119,8 +121,10 @@ class Monitor:
     def _shares(self) -> SparseRows:
         return SparseRows(self._histograms, np.float32)
 
-    def read(self, rows: np.ndarray, metric: str, step: Step | None = None) -> Reading:
-        """Measure the samples, as a method has mapped them.
+    def read(
+        self, rows: np.ndarray, metric: str, step: Step | None = None, model: Learner | None = None
+    ) -> Reading:
+        """Measure the samples, as a method has mapped them. A `model` may label them itself.
 
         A step's own hits and misses hold the voters, which saves the larger of two searches. If
         they are estimates, so is the training error.
@@ -133,30 +137,36 @@ class Monitor:
             among = _nearest_listed if step.estimated else nearest_among
             own = among(train, step.neighbors, VOTERS, None)
         codes = self.codes[: self.n_train]
-        return self._reading(found, knn_error(codes[own], codes))
+        labels = own_labels(model, rows)
+        if labels is None or not set(map(str, labels)) <= set(self.classes):
+            return self._reading(found, knn_error(codes[own], codes))
+        called = pd.Index(self.classes).get_indexer(labels.astype(str))
+        train_error = 100 * float(np.mean(called[: self.n_train] != codes))
+        return self._reading(found, train_error, called[self.n_train :])
 
     def _baseline(self, metric: str) -> Reading:
         found = _results(self.X[self.n_train :], self.X[: self.n_train], metric)
         return self._reading(found, train_error=np.nan)
 
-    def _reading(self, found: np.ndarray, train_error: float) -> Reading:
+    def _reading(
+        self, found: np.ndarray, train_error: float, called: np.ndarray | None = None
+    ) -> Reading:
         found_codes, codes = self.codes[found], self.codes[self.n_train :]
+        if called is None:
+            called = vote(found_codes[:, :VOTERS])
         return Reading(
             train_error=train_error,
-            test_error=knn_error(found_codes, codes),
+            test_error=100 * int((called != codes).sum()) / len(codes),
             neighbors=found[:, :SHOWN_NEIGHBORS].astype(np.int32),
             correct=correct_so_far(found_codes == codes[:, None]).mean(axis=0),
-            wrong=misclassified(found_codes, codes),
+            called=called,
+            wrong=called != codes,
         )
-
-    def called(self, reading: Reading) -> np.ndarray:
-        """The class that the vote gives each held-out sample."""
-        return vote(self.codes[reading.neighbors[:, :VOTERS]])
 
     def confusions(self, reading: Reading) -> np.ndarray:
         """The confusion matrix's filled cells, as rows of true class, called class and count."""
         count = len(self.classes)
-        cells = self.codes[self.n_train :].astype(np.int64) * count + self.called(reading)
+        cells = self.codes[self.n_train :].astype(np.int64) * count + reading.called
         filled, counts = np.unique(cells, return_counts=True)
         return np.column_stack([*np.divmod(filled, count), counts])
 
@@ -174,7 +184,7 @@ class Monitor:
         """Train a learner to its end. None comes after each iteration, and its reading last."""
         for _ in self.train(learner):
             yield None
-        yield self.read(self.transform(learner), learner.distance)
+        yield self.read(self.transform(learner), learner.distance, model=learner)
 
     def neighbors(self, sample: int, reading: Reading, model: Learner | None = None) -> np.ndarray:
         """A sample's nearest training samples under a learner, or under the plain distance."""

@@ -9,14 +9,11 @@ from time import perf_counter
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from histolearn.datasets import Dataset
 from histolearn.distances.histograms import Matrix, as_compact, densified
-from histolearn.distances.neighbors import VOTERS, misclassified
+from histolearn.distances.neighbors import VOTERS, vote
 from histolearn.distances.table import DISTANCES, distance_blocks, prepare_rows
 from histolearn.evaluation.classifiers import CLASSIFIERS
 from histolearn.evaluation.folds import Splitter, folds_of
@@ -33,8 +30,10 @@ from histolearn.evaluation.methods import (
     Methods,
     by_label,
     distance_of,
+    group_arguments,
     kind_of,
     make_learner,
+    own_labels,
     steps_within_memory,
 )
 from histolearn.evaluation.retrieval import average_precisions, correct_so_far
@@ -109,6 +108,7 @@ class Trials:
         self.class_sizes = np.bincount(codes)
         groups = encode_groups(dataset.groups, X.shape[0])
         self.n_groups = None if groups is None else len(np.unique(groups))
+        self.groups_name = dataset.guesses["groups"].value if "groups" in dataset.guesses else None
         self._dataset = replace(dataset, X=X, y=codes, groups=groups)
         self._folds = None if cv is None else folds_of(cv, self._dataset, self._seed)
         if self._folds is None:
@@ -188,7 +188,7 @@ class Trials:
         else:  # the user's own may know the classes by name, as in `class_weight`
             labels, model = self.classes[held.codes], clone(method)
         start = perf_counter()
-        model.fit(X[train], labels[train], **_group_arguments(model, groups))
+        model.fit(X[train], labels[train], **group_arguments(model, groups))
         fitted = perf_counter()
         predicted = np.ravel(model.predict(X[held.test]))
         if not set(predicted.tolist()) <= set(labels.tolist()):
@@ -227,9 +227,12 @@ class Trials:
             precisions.append(average_precisions(correct))
             curves.append(correct_so_far(correct))
             yield None
+        called = own_labels(model, queries)
+        if called is None:
+            called = vote(np.vstack(voters))
         return replace(
             trial,
-            score=_score(misclassified(np.vstack(voters), asked, self._voters), held),
+            score=_score(called != asked, held),
             mean_average_precision=np.concatenate(precisions).mean(),
             fit_time=fit_time,
             search_time=perf_counter() - start,
@@ -253,27 +256,12 @@ def _score(wrong: np.ndarray, held: HoldOut) -> Score:
     return Score.of(wrong, held.codes[held.test], len(held.classes))
 
 
-def _group_arguments(model: BaseEstimator, groups: np.ndarray | None) -> dict[str, np.ndarray]:
-    """The arguments of `fit` that take the groups to every part of a model that can use them."""
-    if groups is None or not hasattr(model, "fit"):  # a pipeline's step may be "passthrough"
-        return {}
-    if isinstance(model, Pipeline):
-        return {
-            f"{name}__{argument}": groups
-            for name, step in model.steps
-            for argument in _group_arguments(step, groups)
-        }
-    if isinstance(model, GridSearchCV | RandomizedSearchCV) or has_fit_parameter(model, "groups"):
-        return {"groups": groups}
-    return {}
-
-
 def _fit(
     model: BaseEstimator, X: Matrix, y: np.ndarray, groups: np.ndarray | None, is_named: bool
 ) -> Generator[None, None, str]:
     """Yield after each iteration, and return a note for the table."""
     if not isinstance(model, Learner):
-        model.fit(X, y, **_group_arguments(model, groups))
+        model.fit(X, y, **group_arguments(model, groups))
         if isinstance(model, BaseEstimator) and is_classifier(model):
             return "Measured as a metric, by its transform."
         return ""

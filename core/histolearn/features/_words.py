@@ -1,8 +1,9 @@
 """Features that rest on a learned codebook of dense SIFT descriptors."""
 
+import copy
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -26,6 +27,16 @@ class _Codebook(ImageFeatures):
     learned = True
     n_words: int
     random_state: _Seed
+    word_pictures_: np.ndarray | None = None
+
+    def without_samples(self) -> tuple[Self, str]:
+        """The step without its crops of the training images, which only illustrate the words."""
+        bare = copy.copy(self)
+        bare.word_pictures_ = None
+        return bare, ""
+
+    def _word_pictures(self) -> tuple[np.ndarray, ...]:
+        return () if self.word_pictures_ is None else tuple(self.word_pictures_)
 
     def _learn(self, images: Sequence[Any], progress: Progress | None) -> None:
         n_words = check_integer("n_words", self.n_words, 1)
@@ -71,7 +82,7 @@ class VisualWords(_Codebook):
     words_ : ndarray of shape (n_words, 128)
         The words, as SIFT descriptors.
     word_pictures_ : ndarray of shape (n_words, 16, 16)
-        The training patch that is most like each word.
+        The training patch that is most like each word. A model file has them only with a gallery.
 
     Examples
     --------
@@ -93,8 +104,8 @@ class VisualWords(_Codebook):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _bin_pictures(self) -> tuple[np.ndarray, ...]:
-        return tuple(self.word_pictures_)
+    def _bin_pictures(self) -> tuple[np.ndarray, ...] | None:
+        return self._word_pictures() or None
 
     def _names(self) -> list[str]:
         return [f"word {word}" for word in range(len(self.words_))]
@@ -180,8 +191,8 @@ class LLCPyramid(_Codebook):
     def _neighbors(self) -> int:
         return check_integer("n_neighbors", self.n_neighbors, 1)
 
-    def _bin_pictures(self) -> tuple[np.ndarray, ...]:
-        return tuple(self.word_pictures_) * sum(side**2 for side in self._sides())
+    def _bin_pictures(self) -> tuple[np.ndarray, ...] | None:
+        return self._word_pictures() * sum(side**2 for side in self._sides()) or None
 
     def _names(self) -> list[str]:
         return [

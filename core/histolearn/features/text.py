@@ -1,5 +1,6 @@
 """Count the words in texts."""
 
+import copy
 import unicodedata
 from collections.abc import Iterable
 from typing import Any, Self
@@ -40,6 +41,8 @@ class BagOfWords(TransformerMixin, BaseEstimator):
     [[1.0, 1.0], [0.0, 2.0]]
     """
 
+    _is_private: np.ndarray | None = None  # whether each word occurs in one text only
+
     def __init__(self, max_words: int = 1000, stop_words: str | None = "english") -> None:
         self.max_words = max_words
         self.stop_words = stop_words
@@ -59,7 +62,22 @@ class BagOfWords(TransformerMixin, BaseEstimator):
         )
         counts = counter.fit_transform(X)
         self.words_ = counter.get_feature_names_out().astype(str)
+        filled = sparse.csr_array(counts > 0)
+        filled.sort_indices()
+        word_sets = np.split(filled.indices, filled.indptr[1:-1])
+        distinct = {words.tobytes(): words for words in word_sets}  # a repeated text counts once
+        self._is_private = np.bincount(np.concatenate(list(distinct.values()))) == 1
         return counts.astype(float)
+
+    def without_samples(self) -> tuple[Self, str]:
+        """The step without the words of one text only, such as a surname. Their bins stay empty."""
+        if self._is_private is None or not self._is_private.any():
+            return self, ""
+        bare, places = copy.copy(self), np.flatnonzero(self._is_private)
+        words = self.words_.astype(object)
+        words[places] = [f"(withheld {place})" for place in places]  # no text can hold such a word
+        bare.words_, bare._is_private = words.astype(str), None
+        return bare, f"the words that occur in one text only ({len(places):,})"
 
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         """Count the chosen words."""

@@ -10,9 +10,10 @@ from sklearn.preprocessing import Normalizer
 from sklearn.utils.validation import validate_data
 
 from histolearn.datasets import Dataset
-from histolearn.distances.histograms import as_histograms
+from histolearn.distances.histograms import as_compact, as_histograms
 from histolearn.evaluation.holdout import holds_counts
-from histolearn.learners.common.bins import by_name, forget_bins, known_bins
+from histolearn.learners.common.bins import by_name, forget_bins, known_bins, known_profile
+from histolearn.learners.common.profile import BinProfile, profile_of
 
 
 class RowScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -62,6 +63,8 @@ def assemble(learner: Any, dataset: Dataset) -> Any:
         if holds_counts(dataset) and dataset.X.max() > 0:
             totals = np.asarray(dataset.X.sum(axis=0, dtype=float)).ravel()
             learner.bin_shares_ = totals / totals.sum()
+    if dataset.y is not None:
+        learner.bin_profile_ = dataset_profile(dataset)
     if (counting := dataset.guesses.get("zero_based")) is not None:
         learner.zero_based_ = bool(counting.value)  # a later file need not show it
     before = []
@@ -74,6 +77,11 @@ def assemble(learner: Any, dataset: Dataset) -> Any:
     return model
 
 
+def dataset_profile(dataset: Dataset) -> BinProfile:
+    codes = np.unique(dataset.y, return_inverse=True)[1]
+    return profile_of(as_compact(dataset.X), codes, counts=holds_counts(dataset))
+
+
 def share_bins(model: BaseEstimator) -> None:
     """Tell the steps that scale rows the learner's bins, since their output has no names."""
     *before, learner = _flat_steps(model)
@@ -83,6 +91,7 @@ def share_bins(model: BaseEstimator) -> None:
         if isinstance(step, RowScaler | Normalizer):
             step.bin_names_, step.n_features_in_ = names, len(names)
             step.bin_shares_ = getattr(learner, "bin_shares_", None)
+            step.bin_profile_ = known_profile(learner)
 
 
 def parts(model: Any) -> tuple[Any, Any, tuple[str, ...] | None]:

@@ -1,6 +1,7 @@
 """Give the samples their names, classes and groups, from wherever the options say."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,8 +53,8 @@ class Samples:
             return np.ones(len(self.table), bool)
         return self._with_labels(self._label(declared))
 
-    def fields(self, keep: np.ndarray) -> dict[str, Any]:
-        """Return the names and groups of the rows kept, as `Dataset` takes them."""
+    def fields(self, keep: np.ndarray, bins: Collection[str] = ()) -> dict[str, Any]:
+        """Return the names, groups and side columns of the rows kept, as `Dataset` takes them."""
         ids = groups = None
         if self.ids is not None:
             ids = tuple(self.ids if keep.all() else np.array(self.ids, dtype=object)[keep])
@@ -62,7 +63,19 @@ class Samples:
                 self.log.notes.append(f"Several samples share a name: {listing(repeated, 5)}.")
         if self.groups is not None:
             groups = self._filled(self.groups[keep])
-        return {"ids": ids, "groups": groups}
+        return {"ids": ids, "groups": groups, "about": self._about(keep, bins)}
+
+    def _about(self, keep: np.ndarray, bins: Collection[str]) -> pd.DataFrame:
+        taken = {*bins, *(name for name, job in self.used.items() if job != "the groups")}
+        columns = {name: self.table.cells(name) for name in self.kinds if name not in taken}
+        if self.join is not None:
+            columns |= {name: self.join.cells(name) for name in self._joined_names()}
+        if self.labels is not None and "label" in self.log.guesses:
+            columns.pop(self.log.guesses["label"].value, None)
+        about = pd.DataFrame(
+            {name: cells[keep] for name, cells in columns.items()}, range(keep.sum())
+        )
+        return about
 
     def _name(self, metadata: Metadata | None) -> None:
         given, label = self.roles.get("ids"), self.roles.get("label")
@@ -142,13 +155,6 @@ class Samples:
             self.groups = self._take(name, "the groups")
         if likely or given is not None:
             self.log.pick("groups", given, dict.fromkeys([NONE, *likely]), NONE)
-        if self.groups is None and self.log.expected_bins is None:
-            for name in likely:
-                if self.kinds.get(name) == "code" and name != self.roles.get("label"):
-                    self.log.notes.append(
-                        f"{name!r} repeats. If samples that share it are related, make it the "
-                        "groups, so that no split parts them."
-                    )
 
     def _filled(self, cells: np.ndarray) -> np.ndarray:
         groups = tidy_labels(np.array(as_names(cells), dtype=object))

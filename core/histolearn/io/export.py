@@ -13,6 +13,8 @@ def _cell(value: Any) -> Any:
         value = " ".join(map(str, value))
     if pd.isna(value):
         return ""
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
     if pd.api.types.is_number(value):
         return value
     text = str(value)

@@ -27,7 +27,7 @@ from histolearn.io.metadata import Metadata
 from histolearn.io.npz import read_npz
 from histolearn.io.parquet import read_parquet
 from histolearn.io.svmlight import looks_like_svmlight, read_svmlight
-from histolearn.io.table import read_grid
+from histolearn.io.table import read_grid, settled
 from histolearn.io.texts import read_texts
 from histolearn.io.workbook import read_workbook
 
@@ -109,6 +109,7 @@ def read_dataset(
 
         - ``metadata``: a second table or sheet, with `label` and ``groups``; joined by name.
         - ``groups``, ``ids``: the columns that hold each sample's group and its name.
+        - ``cut``: how many classes to make of a label that is a measurement.
         - ``transpose``: true if each column is a sample.
         - ``label_pattern``: a regular expression that finds the class in a sample's name.
         - ``empty``: "zero" or "drop", for an empty cell; "error" is the default.
@@ -145,7 +146,8 @@ def read_expecting(
     try:
         given = {k: v for k, v in options.items() if v is not None}
         with _opened(path) as (contents, entry):
-            dataset = _read(contents, entry, given, bins)
+            dataset = _read(contents, entry, {k: given[k] for k in given if k != "cut"}, bins)
+        dataset = settled(dataset, given.get("cut"), given)
         return replace(dataset, options={k: v for k, v in given.items() if k != "progress"})
     except OSError as error:
         raise _unreadable(path, error) from error

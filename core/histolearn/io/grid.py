@@ -40,6 +40,7 @@ class Roles(TypedDict, total=False):
     ids: str | None
     groups: str | None
     label_pattern: str | None
+    cut: int | str | None
     transpose: bool | None
     empty: str | None
     labelled: bool | None

@@ -1,6 +1,6 @@
 """The one stage that gives the cells of a table their roles, whatever its format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import combinations
 from typing import Unpack, cast
 
@@ -16,10 +16,12 @@ from histolearn.io.errors import listing
 from histolearn.io.expected import orient_by_bins, pick_expected
 from histolearn.io.grid import Grid, Roles, as_list
 from histolearn.io.margins import margin_columns, without_margin_rows
+from histolearn.io.measurements import with_measurement_cut
 from histolearn.io.metadata import Metadata
 from histolearn.io.orange import read_flags
 from histolearn.io.orientation import orient
 from histolearn.io.parsed import Table, parse, to_numbers
+from histolearn.io.related import with_found_groups
 from histolearn.io.roles import REASONS, among_bins, find_kinds, group_columns
 from histolearn.io.words import count_words
 
@@ -38,7 +40,14 @@ def read_table(
 ) -> Dataset:
     """Make a data set of a frame. `where` words the place of a row, given its index."""
     given = cast(Roles, {name: value for name, value in roles.items() if value is not None})
-    return read_grid(Grid(frame, log, where, decimal, blank), given)
+    cut = given.pop("cut", None)
+    return settled(read_grid(Grid(frame, log, where, decimal, blank), given), cut, given)
+
+
+def settled(dataset: Dataset, cut: object, given: Mapping[str, object]) -> Dataset:
+    """Decide what only the finished rows can show: the classes of a measurement, and the groups."""
+    dataset = with_measurement_cut(dataset, cut)
+    return dataset if "groups" in given else with_found_groups(dataset)
 
 
 def read_grid(grid: Grid, roles: Roles, metadata: Metadata | None = None) -> Dataset:
@@ -76,7 +85,7 @@ def read_grid(grid: Grid, roles: Roles, metadata: Metadata | None = None) -> Dat
         X, keep = to_counts(table, bins, keep, roles.get("empty"), grid.blank, log)
     y = None if samples.labels is None else samples.labels[keep]
     rows = np.flatnonzero(keep)
-    fields = samples.fields(keep) | {"place": lambda row: table.place(int(rows[row]))}
+    fields = samples.fields(keep, bins) | {"place": lambda row: table.place(int(rows[row]))}
     if text is None:
         return log.dataset(X, y, feature_names=tuple(bins), **fields)
     texts = pd.Series(table.cells(text)[keep], dtype=object).fillna("").astype(str).tolist()

@@ -140,6 +140,7 @@ class Chi2LMNN(HistogramLearner):
     margin_: float
 
     label = "χ²-LMNN"
+    validates = True
     settings = (
         BALANCE,
         NEIGHBORS,

@@ -4,6 +4,7 @@ None, booleans, integers, finite floats, text and lists stand for themselves. An
 an object with a "kind".
 """
 
+import copy
 import inspect
 import math
 from collections.abc import Callable, Iterable
@@ -15,6 +16,7 @@ from sklearn import preprocessing
 from sklearn.base import BaseEstimator
 
 from histolearn.evaluation.knn import steps_of
+from histolearn.features.text import BagOfWords
 from histolearn.learners.auto.scores import fits_together
 from histolearn.models.classes import BORROWED_PARAMETERS, Normalizer, known_classes
 
@@ -41,14 +43,23 @@ def _is_state(cls: type, name: str) -> bool:
     """Whether an attribute is fitted state. One that hides a method or a parameter is not."""
     if cls in BORROWED_PARAMETERS:
         return name in ("n_features_in_", "feature_names_in_") and not hasattr(cls, name)
+    if name == "_metadata_request":  # scikit-learn's routing, which belongs to one program
+        return False
     fitted = name.startswith("_") or name.endswith("_")
     return fitted and not name.startswith("__") and not hasattr(getattr(cls, name, 0), "__get__")
 
 
 class Encoder:
-    """Collects in `arrays` the arrays that the values from `encode` refer to by position."""
+    """Collects in `arrays` the arrays that the values from `encode` refer to by position.
 
-    def __init__(self) -> None:
+    Unless it `keeps_samples`, it asks each estimator to give them up. `left_out` then says what is
+    lost by that, and `renamed` has the stand-in for each bin's name that came from one sample.
+    """
+
+    def __init__(self, keeps_samples: bool = True) -> None:
+        self._keeps_samples = keeps_samples
+        self.left_out: list[str] = []
+        self.renamed: dict[str, str] = {}
         self.arrays: list[np.ndarray] = []
         self._places: dict[int, int] = {}
 
@@ -104,6 +115,8 @@ class Encoder:
                 else "Set it to a number, text or None first."
             )
             raise ValueError(f"A model file cannot hold {where}, a {cls.__name__}. {way_out}")
+        if not self._keeps_samples:
+            value = self._without_samples(value)
 
         def encoded(keys: Iterable[str]) -> dict[str, Any]:
             return {key: self.encode(getattr(value, key), f"{cls.__name__}.{key}") for key in keys}
@@ -114,6 +127,19 @@ class Encoder:
             "parameters": encoded(_parameters(cls)),
             "state": encoded(key for key in vars(value) if _is_state(cls, key)),
         }
+
+    def _without_samples(self, estimator: Any) -> Any:
+        # On the class, since a FrozenEstimator passes on the attributes of what it holds.
+        if hasattr(type(estimator), "without_samples"):
+            whole, (estimator, lost) = estimator, estimator.without_samples()
+            self.left_out += [lost] if lost else []
+            if isinstance(whole, BagOfWords):
+                words = zip(whole.words_.tolist(), estimator.words_.tolist(), strict=True)
+                self.renamed.update(words)
+        if self.renamed and "bin_names_" in vars(estimator):
+            estimator = copy.copy(estimator)
+            estimator.bin_names_ = tuple(self.renamed.get(n, n) for n in estimator.bin_names_)
+        return estimator
 
 
 def decode(node: Any, array_at: Callable[[int], np.ndarray]) -> Any:

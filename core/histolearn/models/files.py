@@ -3,13 +3,16 @@
 import io
 import json
 import os
+import warnings
 import zipfile
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
@@ -17,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from histolearn.datasets import Dataset
 from histolearn.evaluation.knn import MetricKNN, steps_of
-from histolearn.io.assemble import parts, share_bins
+from histolearn.io.assemble import dataset_profile, parts, share_bins
 from histolearn.learners import LEARNERS
 from histolearn.models import archive as model_archive
 from histolearn.models.codec import (
@@ -28,9 +31,9 @@ from histolearn.models.codec import (
     decode,
 )
 from histolearn.models.gallery import NoGalleryError, classifier_of, make_gallery
-from histolearn.models.samples import intake_of
+from histolearn.models.samples import bins_for, intake_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _File = str | os.PathLike[str] | IO[bytes]
 
@@ -50,6 +53,7 @@ def save(
     bin_names: Iterable[Any] | None = None,
     *,
     gallery: Dataset | None = None,
+    held_out: ArrayLike | None = None,
 ) -> None:
     """Write a fitted model to one file, which holds no pickle.
 
@@ -63,8 +67,13 @@ def save(
     bin_names : iterable of str, optional
         A name for each of the learner's input columns. By default, those that it has.
     gallery : Dataset, optional
-        Labelled samples for `load_classifier` to search. The file holds their mapped rows, their
-        labels and their ids.
+        Labelled samples for `load_classifier` to search. The file then holds their mapped rows,
+        labels and ids, and their counts can be recovered from it. Without a gallery it holds no
+        sample, and a warning says what that takes away. A `MetricKNN` is its own gallery.
+    held_out : array-like of int, optional
+        The gallery's rows that the model was not trained on. Its probabilities are calibrated on
+        them. By default, up to three copies of the learner are trained on parts of the gallery
+        for that, unless it is an `AutoMetric`.
 
     Raises
     ------
@@ -91,14 +100,23 @@ def save(
         names = tuple(bin_names) if listed else ()
         if len(names) != (n_bins := intake_of(learner).n_bins):
             raise ValueError(f"bin_names must list {n_bins} names, one a bin.")
-    encoder = Encoder()
+    encoder = Encoder(keeps_samples=gallery is not None or isinstance(learner, MetricKNN))
+    encoded = encoder.encode(model, "this step")
     document = {
         "version": FORMAT_VERSION,
-        "bin_names": None if names is None else [str(name) for name in names],
-        "model": encoder.encode(model, "this step"),
+        "bin_names": None
+        if names is None
+        else [encoder.renamed.get(n, n) for n in map(str, names)],
+        "model": encoded,
     }
     if gallery is not None:
-        document["gallery"] = encoder.encode(make_gallery(model, gallery), "the gallery")
+        document["gallery"] = encoder.encode(make_gallery(model, gallery, held_out), "the gallery")
+        if (intake := intake_of(model)).profile is None:
+            profile = dataset_profile(replace(gallery, X=bins_for(intake, gallery)[0]))
+            document["bin_profile"] = encoder.encode(profile, "the gallery")
+    if encoder.left_out:
+        lost = "; ".join(encoder.left_out)
+        warnings.warn(f"Without a gallery a model holds no sample. Left out: {lost}.", stacklevel=2)
     if isinstance(path, str | os.PathLike):
         with model_archive.replacing(Path(path)) as file:
             model_archive.write(file, document, encoder.arrays)
@@ -282,5 +300,7 @@ def _unpack(archive: zipfile.ZipFile) -> _Contents:
         learner.bin_names_ = tuple(map(str, document["bin_names"]))
         if (n_names := len(learner.bin_names_)) != (n_bins := intake_of(learner).n_bins):
             raise DamageError(f"it names {n_names:,} bins, but has {n_bins:,}")
+    if "bin_profile" in document:
+        learner.bin_profile_ = decode(document["bin_profile"], array_at)
     share_bins(model)
     return _Contents(model, classifier_of(model, decode(document.get("gallery"), array_at)))

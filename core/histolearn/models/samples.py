@@ -21,7 +21,8 @@ from histolearn.io.formats import read_expecting
 from histolearn.io.images import GREY_NOTE
 from histolearn.io.texts import is_one_text, read_one_text
 from histolearn.io.words import WORDS_NOTE
-from histolearn.learners.common.bins import are_names, known_bins, match_bins
+from histolearn.learners.common.bins import are_names, known_bins, known_profile, match_bins
+from histolearn.learners.common.profile import BinProfile, columns_fit
 
 # Reads the file, given values for options that the user has left open.
 _Read = Callable[[Mapping[str, object]], Dataset]
@@ -36,6 +37,7 @@ class Intake(NamedTuple):
     n_bins: int
     counts: bool
     shares: np.ndarray | None
+    profile: BinProfile | None
     zero_based: bool | None  # of the svmlight file that it was fitted on
 
 
@@ -51,7 +53,7 @@ def intake_of(model: BaseEstimator) -> Intake:
     shares = getattr(named, "bin_shares_", None)
     zero_based = getattr(named, "zero_based_", None)
     names, n_bins = known_bins(named), named.n_features_in_
-    return Intake(features, steps, names, n_bins, counts, shares, zero_based)
+    return Intake(features, steps, names, n_bins, counts, shares, known_profile(named), zero_based)
 
 
 def ids_of(dataset: Dataset) -> tuple[str, ...]:
@@ -70,7 +72,9 @@ def bins_for(intake: Intake, dataset: Dataset) -> tuple[Rows, tuple[str, ...]]:
     if intake.names and names and are_names(intake.names) and are_names(names):
         if not set(names) & set(intake.names):
             _check_kind(intake, "rows of bins")
-        match = match_bins(intake.names, names, counts=intake.counts, shares=intake.shares)
+        match = match_bins(
+            intake.names, names, counts=intake.counts, shares=intake.shares, profile=intake.profile
+        )
         return match.take(as_finite(dataset.X)), match.notes
     _check_kind(intake, "rows of bins")
     nameless = "The samples' bins" if are_names(intake.names) else "The model's bins"
@@ -80,7 +84,23 @@ def bins_for(intake: Intake, dataset: Dataset) -> tuple[Rows, tuple[str, ...]]:
             "have no names to match them by, so give the same bins in the same order, and no "
             "column of classes."
         )
+    must_check = intake.profile is not None and has_names_on_one_side(intake, dataset)
+    if must_check and not columns_fit(intake.profile, as_finite(dataset.X), counts=intake.counts):
+        raise misfit_error()
     return dataset.X, (f"{nameless} have no names, so the bins were matched by position.",)
+
+
+def has_names_on_one_side(intake: Intake, dataset: Dataset) -> bool:
+    """Whether the bins go by position, though the two tables were evidently not made alike."""
+    return intake.features is None and are_names(intake.names) != are_names(dataset.feature_names)
+
+
+def misfit_error() -> ValueError:
+    return ValueError(
+        "Only one of the model and the samples has names for its bins, and taken by position the "
+        "samples' columns do not fit the known ones. Put them in the order that the model was "
+        "fitted on, or give both files a header that names the bins."
+    )
 
 
 def _kind_of(raw: Sequence[object]) -> str:

@@ -12,6 +12,7 @@ TITLES = {
     "metadata": "Sheet of labels",
     "label": "Label",
     "label_pattern": "Class in the names",
+    "cut": "Cut the label into",
     "groups": "Groups to keep together",
     "ids": "Samples' names",
     "empty": "An empty cell",
@@ -41,6 +42,7 @@ _VALUES: dict[str, dict[Any, str]] = {
         r"^([^.]+)\.": "the part before “.”",
         r"^([^\W\d_]+)": "the letters at the start",
     },
+    "cut": {2: "2 classes", 3: "3 classes", 4: "4 classes", "(none)": "a class for each value"},
     "empty": {"error": "is an error", "zero": "counts as 0", "drop": "drops its sample"},
     "stop_words": {"english": "are left out", "none": "are counted"},
     "features": {name: f"{kind.label} ({name})" for name, kind in FEATURES.items()},
@@ -52,6 +54,7 @@ _VALUES: dict[str, dict[Any, str]] = {
 # The readers word these ways out for someone who passes arguments.
 _ADVICE = {
     "Use columns to pick among them.": "Pick among them under “Bins”.",
+    "set groups to (none).": "choose (none) under “Groups to keep together”.",
     "set transpose.": "say so under “Each sample is”.",
     "set stop_words to none.": "have them counted.",
     "set another encoding": "choose another encoding",

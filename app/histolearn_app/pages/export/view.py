@@ -1,9 +1,11 @@
 """Downloads, films for slides, the code that repeats the run, and a fit on all rows."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import panel as pn
 from sklearn.base import clone
@@ -28,6 +30,8 @@ from histolearn_app.pages.export.tables import (
 )
 from histolearn_app.panels.base import View, framed, heading, sheet
 from histolearn_app.state.store import Store
+from histolearn_app.training.frame import Frame
+from histolearn_app.training.outcome import learner_at
 from histolearn_app.training.recipe import Recipe
 from histolearn_app.widgets.plain import (
     button,
@@ -51,6 +55,16 @@ def _gif(shots: Iterable[Shot]) -> bytes:
     return animated_gif(shots)
 
 
+def _model_file(
+    learner: Learner, dataset: Dataset, with_gallery: bool, held_out: np.ndarray | None = None
+) -> BytesIO:
+    file, gallery = BytesIO(), dataset if with_gallery else None
+    with warnings.catch_warnings(action="ignore"):  # the page says what is left out
+        save(assemble(learner, dataset), file, gallery=gallery, held_out=held_out)
+    file.seek(0)
+    return file
+
+
 _OUTDATED = "The data or the settings have changed since this fit began. Fit again to use them."
 _FILMS = (
     ("GIF", "training.gif", "An animation that loops, for any slide or page.", _gif),
@@ -63,8 +77,8 @@ class Export(View):
         super().__init__(store)
         self._progress: Any = None  # the last that had a frame
         self._job: Background[Any] | None = None
-        # A learner that was fitted on all rows, and the recipe that was on screen then.
-        self._whole: tuple[Learner, Dataset] | None = None
+        # The model of all rows, with and without a gallery, and the recipe that was on screen then.
+        self._whole: dict[bool, bytes] = {}
         self._whole_recipe: Recipe | None = None
         self._gallery = checkbox("Save models with their gallery", True)
         self._gallery.param.watch(lambda _: self._draw(), "value")
@@ -138,26 +152,25 @@ class Export(View):
             recording.close()
 
     def _model(self) -> BytesIO:
-        return self._model_file(self.store.frame.model, self.store.split.dataset)
+        frame = self.store.frame
+        learner = learner_at(frame, self._progress)
+        return _model_file(
+            learner, frame.split.dataset, bool(self._gallery.value), frame.held_out_rows()
+        )
 
     def _whole_model(self) -> BytesIO:
-        return BytesIO() if self._whole is None else self._model_file(*self._whole)
+        return BytesIO(self._whole.get(bool(self._gallery.value), b""))
 
-    def _model_file(self, learner: Learner, dataset: Dataset) -> BytesIO:
-        file = BytesIO()
-        save(assemble(learner, dataset), file, gallery=dataset if self._gallery.value else None)
-        file.seek(0)
-        return file
-
-    def _describe_model(self, dataset: Dataset) -> str:
+    def _describe_model(self, frame: Frame) -> str:
+        dataset = frame.split.dataset
         if not self._gallery.value:
-            words = "It has no gallery, so it can map new samples but not label them."
-            if self.store.learner.holds_rows:
-                words += " This learner still holds training rows and their classes."
-            return words
+            steps = [dataset.feature_step, frame.model]
+            lost = [step.without_samples()[1] for step in steps if hasattr(step, "without_samples")]
+            words = "It holds no sample, so it can map new ones but not label them."
+            return words + "".join(f" Left out: {what}." for what in lost if what)
         return (
-            f"It carries a gallery: the names, classes and mapped rows of all {len(dataset.y):,} "
-            "samples. So it can label new ones, under Predict or with histolearn predict."
+            f"It carries all {len(dataset.y):,} samples as a gallery, so it can label new ones. "
+            "Their counts, names and classes can be recovered from the file."
         )
 
     def _snippet(self) -> str:
@@ -169,7 +182,7 @@ class Export(View):
         self._progress = self.store.progress
         about = frame.describe()
         self._title.spans = [span("Take it home", "title"), span(about, "aside")]
-        self._about_model.spans = [span(self._describe_model(frame.split.dataset), "aside")]
+        self._about_model.spans = [span(self._describe_model(frame), "aside")]
         is_outdated = self._whole_recipe not in (None, self._progress.shown_recipe())
         self._outdated.spans = [span(_OUTDATED, "warning")] if is_outdated else []
         self._about_matrix.spans = [span(how_to_apply(frame), "aside")]
@@ -185,7 +198,10 @@ class Export(View):
             rows = learner_inputs(dataset, learner)
             for step in learner.steps(rows, dataset.y, groups=dataset.groups):
                 yield f"Fitting {about}: iteration {step.iteration}…"
-            self._whole = learner, dataset
+            yield f"Measuring how far to trust {about}…"
+            self._whole = {
+                kept: _model_file(learner, dataset, kept).read() for kept in (True, False)
+            }
             remark = f" {describe_collapse(learner)}" if step.collapsed else ""
             yield f"Fitted {about}.{remark}"
 

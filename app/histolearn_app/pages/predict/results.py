@@ -10,11 +10,19 @@ from histolearn_app.figures.words import counted, span
 from histolearn_app.pages.predict.work import Result, describe
 from histolearn_app.panels.base import framed
 from histolearn_app.widgets.plain import button, csv_file, download, row
-from histolearn_app.widgets.table import Table
+from histolearn_app.widgets.table import Cell, Table
 from histolearn_app.widgets.text import Text
 
 _MOST_ROWS, _MOST_CLASSES = 200, 8
-_COLUMNS = ["Sample", "Predicted", span("Probability", "number"), "Nearest known samples"]
+_COLUMNS = [
+    "Sample",
+    "Predicted",
+    span("Probability", "number"),
+    "Familiar",
+    "Nearest known samples",
+]
+_SHOWN = ["id", "predicted", "probability", "neighbours", "familiar"]
+_FAMILIAR: dict[bool | None, Cell] = {True: "yes", False: span("no", "warning"), None: "–"}
 _NO_GALLERY = (
     "This model was saved without a gallery, so it maps samples but has no known ones to take "
     "labels from. Open it under Data, on labelled samples, and use the model on screen."
@@ -29,12 +37,14 @@ def _tally(labels: pd.DataFrame) -> str:
     return f"Labelled {', '.join(words)}." if words else "No sample could be labelled."
 
 
-def _cells(labels: pd.DataFrame) -> list[list[str]]:
+def _cells(labels: pd.DataFrame) -> list[list[Cell]]:
     return [
-        [str(name), "–", "–", "–"]
+        [str(name), "–", "–", "–", "–"]
         if pd.isna(probability)
-        else [str(name), str(predicted), f"{probability:.2f}", neighbours]
-        for name, predicted, probability, neighbours in labels.itertuples(index=False)
+        else [str(name), str(predicted), f"{probability:.2f}", _FAMILIAR[familiar], neighbours]
+        for name, predicted, probability, neighbours, familiar in labels[_SHOWN].itertuples(
+            index=False
+        )
     ]
 
 
@@ -70,8 +80,8 @@ class Results(pn.viewable.Viewer):
                 0, download("Download labels", f"{stem}-labels.csv", lambda: csv_file(labels))
             )
             about = (
-                "The probability is the winning class's share of the nearest samples' vote or, "
-                "under AutoMetric, its class score."
+                "The probability is the chance that the label is right, for a sample like the "
+                "known ones. One that is not familiar is unlike them."
             )
             if len(labels) > _MOST_ROWS:
                 about += f" These are the first {_MOST_ROWS} rows; the download has all."

@@ -49,7 +49,7 @@ def model_of(source: Source) -> BaseEstimator:
             # The visitor knows the file by its name, not by the server's folder.
             raise ValueError(str(error).replace(str(source), source.name)) from error
     model = assemble(source.model, source.split.dataset)
-    return classifier_of(model, make_gallery(model, source.split.dataset))
+    return classifier_of(model, make_gallery(model, source.split.dataset, source.held_out_rows()))
 
 
 def apply(source: Source, model: BaseEstimator, samples: Dataset, voters: int | None) -> Result:

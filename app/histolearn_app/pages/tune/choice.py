@@ -52,7 +52,7 @@ def why_chosen(candidates: Sequence[Candidate], chosen: int) -> str:
     elif rival["round"] == winner["round"]:
         why = "so small a lead can be luck, and then the usual setting stands"
     elif winner["blend"] == 1:
-        why = "the finalists did not beat plain χ² by more than luck could"
+        why = "the finalists did not beat both plain χ² and guessing by more than luck could"
     elif rival["blend"] == 1:
         why = "learned maps get a head start, as they will gain from training on all the rows"
     else:

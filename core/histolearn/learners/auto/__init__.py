@@ -1,19 +1,28 @@
 """The learner that needs no tuning: class scores beside the maps of `CDMLCV`."""
 
+import copy
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from histolearn.distances.histograms import Matrix, densified
-from histolearn.learners.auto.ridge import Kernel, best_kernels, fit_machine, try_kernels
+from histolearn.learners.auto.ridge import (
+    Kernel,
+    best_kernels,
+    fit_machine,
+    left_out_scores,
+    related_rows,
+    try_kernels,
+)
 from histolearn.learners.auto.scores import Scorer, class_scores, combined, fit_weights, soft_vote
-from histolearn.learners.auto.share import choose_share
+from histolearn.learners.auto.share import MAPS_SHARE, blend
 from histolearn.learners.cdmlcv import CDMLCV
 from histolearn.learners.cdmlcv.search import Search
 from histolearn.learners.cdmlcv.vocabulary import is_wide
 from histolearn.learners.common.base import Step
+from histolearn.learners.common.groups import can_validate, hold_whole_groups
 
 _MOST_ANCHORS = 4000
 _BLOCK_ROWS = 1024
@@ -26,9 +35,10 @@ class AutoMetric(CDMLCV):
     filled by χ²-kernel ridge regression and by a vote of neighbours under the maps. Every choice
     is validated within the training rows; given ``groups``, no fold parts a group.
 
-    The model keeps up to about 4,000 training rows, its anchors, with their classes. An anchor
-    comes out at its own class, so measure errors on other rows. The class scores know only the
-    classes that they saw: to search among new ones, use `CDMLCV`.
+    The class scores take a tenth of the distance, which so serves new classes too, and
+    `MetricKNN` takes its labels from them. A training row gets scores that saw neither it nor its
+    group. They rest on up to about 4,000 training rows, the anchors, so a model that is saved
+    without a gallery holds the maps alone.
 
     Beyond 8,192 bins the anchors are sparse, and `transform` gives a CSR array for sparse rows.
 
@@ -54,7 +64,7 @@ class AutoMetric(CDMLCV):
     search_ : tuple of dict
         The search for the maps, as in `CDMLCV`.
     objective_ : float
-        The validation error, in %.
+        The class scores' error on left-out training rows, in %.
     classes_ : ndarray
 
     See Also
@@ -77,15 +87,36 @@ class AutoMetric(CDMLCV):
 
     label = "AutoMetric"
     beyond_matrix = "the class scores"
-    holds_rows = True
     _scorer: Scorer | None = None  # until the last step, the model is the maps alone
     _maps_mass = 1.0
+    _familiar_within: float | None = None
 
     def class_shares(self, mapped: Matrix) -> np.ndarray | None:
         if self._scorer is None:
             return None
         scores = densified(mapped[:, -len(self.classes_) :]).astype(np.float64)
         return scores / scores.sum(axis=1, keepdims=True)
+
+    def own_labels(self, mapped: Matrix) -> np.ndarray | None:
+        shares = self.class_shares(mapped)
+        if shares is None or "left_out" not in (
+            self._scorer or {}
+        ):  # format 1 lets neighbours vote
+            return None
+        return self.classes_[shares.argmax(axis=1)]
+
+    def familiar_within(self) -> float | None:
+        return self._familiar_within
+
+    def without_samples(self) -> tuple[Self, str]:
+        if self._scorer is None:
+            return self, ""
+        bare = copy.copy(self)
+        bare._scorer = None
+        return (
+            bare,
+            "AutoMetric's class scores, which need the training rows, so only its maps remain",
+        )
 
     def describe_matrix(self) -> str:
         maps = super().describe_matrix()
@@ -122,7 +153,7 @@ class AutoMetric(CDMLCV):
     def _train_in_groups(
         self, X: sparse.csr_array, codes: np.ndarray, groups: np.ndarray | None
     ) -> tuple[Iterator[Step], dict[str, Any]]:
-        if groups is not None and len(set(zip(codes, groups, strict=True))) == codes.max() + 1:
+        if groups is not None and not can_validate(codes, groups):
             raise ValueError(
                 "Each class lies within one group, so none can be validated. A class needs "
                 "samples from at least two groups: choose other groups, or none."
@@ -143,7 +174,11 @@ class AutoMetric(CDMLCV):
         self, search: Search, X: sparse.csr_array, codes: np.ndarray, groups: np.ndarray | None
     ) -> Iterator[float]:
         """Yield the validation error between pieces of work. Only the last changes the model."""
-        folds, (error, _, learned) = search.folds, search.choice.score
+        folds, error, learned = (
+            search.folds,
+            search.choice.score.error,
+            search.choice.score.distances,
+        )
         one_hot = np.eye(codes.max() + 1, dtype=np.float32)
         held = np.concatenate([fold.held for fold in folds])
         targets, related = one_hot[codes[held]], None if groups is None else groups[held]
@@ -161,21 +196,51 @@ class AutoMetric(CDMLCV):
         votes = np.vstack([soft_vote(to, one_hot[codes[fold.train]]) for fold, to in pairs])
         weights = fit_weights([regressed[fair], votes[fair]], targets[fair])
 
-        chosen = np.sort(search.sample(_MOST_ANCHORS))
-        anchors, known, machines = _compared(X[chosen]), one_hot[codes[chosen]], []
-        for kernel in kernels:
-            machines.append(fit_machine(kernel, anchors, known, self.n_jobs))
-            yield error
+        scores = np.zeros((len(codes), len(one_hot)), np.float32)
+        scores[held] = combined(weights, [regressed, votes])
+        mixture = blend(folds, learned, scores)
 
-        as_query = np.zeros((len(codes), len(one_hot)), np.float32)
-        as_query[held] = combined(weights, [regressed, votes])
-        as_neighbor = as_query.copy()
-        as_neighbor[chosen] = known
-        share = choose_share(folds, learned, as_query, as_neighbor)
-        self._scorer = Scorer(anchors=anchors, targets=known, machines=machines, weights=weights)
-        self._maps_mass = share.of_mass
-        self.best_params_ = self.best_params_ | {"maps_share": share.of_distance}
-        yield share.error
+        chosen = _choose_anchors(search, codes, groups)
+        anchors, known = _compared(X[chosen]), one_hot[codes[chosen]]
+        related_anchors = related_rows(None if groups is None else groups[chosen])
+        is_unjudged = ~np.isin(chosen, held)  # the folds hold only a sample of a large set
+        machines, left_out_regressed = [], []
+        for kernel in kernels:
+            machine, similar = fit_machine(kernel, anchors, known, self.n_jobs)
+            machines.append(machine)
+            if is_unjudged.any():
+                similar = similar.astype(np.float32)
+                left_out_regressed.append(
+                    left_out_scores(similar, kernel.ridge, known, related_anchors)
+                )
+            yield error
+        if is_unjudged.any():
+            # Every map has seen these rows, so they get no vote.
+            alone = np.mean(left_out_regressed, axis=0)
+            scores[chosen[is_unjudged]] = combined(
+                fit_weights([alone], known), [alone[is_unjudged]]
+            )
+
+        self._scorer = Scorer(
+            anchors=anchors,
+            targets=known,
+            machines=machines,
+            weights=weights,
+            left_out=scores[chosen],
+        )
+        self._maps_mass, self._familiar_within = mixture
+        self.best_params_ = self.best_params_ | {"maps_share": MAPS_SHARE}
+        yield 100 * float(np.mean(scores[held].argmax(axis=1) != codes[held]))
+
+
+def _choose_anchors(search: Search, codes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """All rows, or a sample. It takes groups whole, so that no other row has a relative in it."""
+    if groups is not None and len(codes) > _MOST_ANCHORS:
+        surplus = 1 - _MOST_ANCHORS / len(codes)
+        kept = np.flatnonzero(~hold_whole_groups(codes, groups, surplus, search.rng))
+        if len(kept) <= 1.25 * _MOST_ANCHORS:
+            return kept
+    return np.sort(search.sample(_MOST_ANCHORS))
 
 
 def _compared(X: sparse.csr_array) -> Matrix:

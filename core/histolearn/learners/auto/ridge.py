@@ -80,14 +80,19 @@ def left_out_scores(
     return scores
 
 
+def related_rows(groups: np.ndarray | None) -> list[np.ndarray]:
+    """The rows of each group that has several."""
+    if groups is None:
+        return []
+    names, sizes = np.unique(groups, return_counts=True)
+    return [np.flatnonzero(groups == name) for name in names[sizes > 1]]
+
+
 def try_kernels(
     rows: Matrix, targets: np.ndarray, groups: np.ndarray | None, n_jobs: int | None
 ) -> Iterator[dict[Kernel, np.ndarray]]:
     """Yield the left-out scores of every kernel, a few kernels at a time."""
-    related = []
-    if groups is not None:
-        names, sizes = np.unique(groups, return_counts=True)
-        related = [np.flatnonzero(groups == name) for name in names[sizes > 1]]
+    related = related_rows(groups)
     for power, evening in product(_POWERS, _EVENINGS):
         scores = {}
         distances = view_distances(rows, rows, power, evening, n_jobs)
@@ -107,9 +112,13 @@ def best_kernels(scores: dict[Kernel, np.ndarray], targets: np.ndarray) -> list[
 
 def fit_machine(
     kernel: Kernel, anchors: Matrix, targets: np.ndarray, n_jobs: int | None
-) -> Machine:
+) -> tuple[Machine, np.ndarray]:
+    """Return the regression, and the kernel matrix of its anchors."""
     distances = view_distances(anchors, anchors, kernel.power, kernel.evening, n_jobs)
     rate = kernel.gamma / _mean(distances)
-    factor = _factor(similarities(distances, rate), kernel.ridge)
-    coefficients = cho_solve((factor, True), targets, check_finite=False)
-    return Machine(power=kernel.power, evening=kernel.evening, rate=rate, coefficients=coefficients)
+    similar = similarities(distances, rate)
+    coefficients = cho_solve((_factor(similar, kernel.ridge), True), targets, check_finite=False)
+    machine = Machine(
+        power=kernel.power, evening=kernel.evening, rate=rate, coefficients=coefficients
+    )
+    return machine, similar

@@ -1,7 +1,7 @@
 """A histogram over the classes for each row, from kernel machines and a vote of neighbours."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 from scipy import sparse
@@ -25,12 +25,16 @@ class Scorer(TypedDict):
     targets: np.ndarray  # their classes, one-hot
     machines: list[Machine]
     weights: np.ndarray  # of the machines' mean, and of the vote
+    # Each anchor's scores from what saw neither it nor its group. Format 1 has none, and there
+    # an anchor comes out at its own class.
+    left_out: NotRequired[np.ndarray]
 
 
 def fits_together(scorer: Scorer, n_bins: int, n_classes: int) -> bool:
     """Whether a scorer from a file has arrays of the right sizes, and only finite values."""
     anchors = scorer["anchors"]
     by_class = [scorer["targets"], *(machine["coefficients"] for machine in scorer["machines"])]
+    by_class.append(scorer.get("left_out", scorer["targets"]))
     values = anchors.data if sparse.issparse(anchors) else anchors
     return (
         anchors.shape[1:] == (n_bins,)
@@ -81,9 +85,8 @@ def class_scores(
     ]
     vote = soft_vote(pairwise(mapped, mapped_anchors, n_jobs=n_jobs), targets)
     scores = combined(scorer["weights"], [np.mean(regressed, axis=0), vote])
-    # An anchor's class is known. Were it guessed, the anchors that are hardest to fit would get
-    # the vaguest scores, and so become the nearest neighbours of every doubtful row.
+    # The machines have seen an anchor's label, and would write it into the anchor's output.
     copies = next(iter(distances.values())) < _SAME_ROW
-    known = copies.any(axis=1)
-    scores[known] = copies[known] @ targets / copies[known].sum(axis=1, keepdims=True)
+    known, left_out = copies.any(axis=1), scorer.get("left_out", targets)
+    scores[known] = copies[known] @ left_out / copies[known].sum(axis=1, keepdims=True)
     return scores

@@ -6,45 +6,32 @@ from typing import NamedTuple
 import numpy as np
 
 from histolearn.distances import pairwise
-from histolearn.distances.neighbors import VOTERS, misclassified
+from histolearn.distances.neighbors import VOTERS, usual_reach
 from histolearn.learners.cdmlcv.folds import Fold
 
-_SHARES = (0.1, 0.5, 0.9)  # the first stands unless another is clearly better
+# A larger share for the scores would help among the known classes, and harm among new ones.
+MAPS_SHARE = 0.9
+# Scores that tell nothing apart are nearly constant, and must not be magnified.
+_LEAST_MAPS_MASS = 0.9
 
 
-class Share(NamedTuple):
-    """`of_distance` is the maps' share of the mean distance, which takes `of_mass` of each row."""
-
-    of_distance: float
-    of_mass: float
-    wrong: np.ndarray  # whether 3-NN errs on each held-out row
-
-    @property
-    def error(self) -> float:
-        return 100 * float(self.wrong.mean())
+class Blend(NamedTuple):
+    maps_mass: float  # the part of each output row that the maps fill
+    familiar_within: float  # as `Learner.familiar_within` gives it
 
 
-def choose_share(
-    folds: Sequence[Fold],
-    learned: Sequence[np.ndarray],
-    as_query: np.ndarray,
-    as_neighbor: np.ndarray,
-) -> Share:
-    """Judge each share on the folds, given their distances under the maps.
-
-    `as_query` and `as_neighbor` are each row's class scores when it is held out, and when not.
-    """
-    by_class = [pairwise(as_query[fold.held], as_neighbor[fold.train], n_jobs=1) for fold in folds]
-    # Neither part may lose all of its mass, even where the other tells no two rows apart.
-    maps, scores = (sum(float(m.mean()) for m in part) + 1e-5 for part in (learned, by_class))
-    results = []
-    for share in _SHARES:
-        mass, wrong = share * scores / (share * scores + (1 - share) * maps), []
-        for fold, of_maps, of_scores in zip(folds, learned, by_class, strict=True):
-            mixed = mass * of_maps + (1 - mass) * of_scores
-            nearest = np.argsort(mixed, axis=1, kind="stable")[:, :VOTERS]
-            wrong.append(misclassified(fold.codes[nearest], fold.held_codes))
-        results.append(Share(share, mass, np.concatenate(wrong)))
-    usual, best = results[0], min(results, key=lambda result: result.error)
-    gains = usual.wrong.astype(float) - best.wrong
-    return best if gains.mean() > 2 * gains.std() / np.sqrt(len(gains)) else usual
+def blend(folds: Sequence[Fold], learned: Sequence[np.ndarray], scores: np.ndarray) -> Blend:
+    """Give the maps their share, given the folds' distances under them and left-out scores."""
+    by_class = [pairwise(scores[fold.held], scores[fold.train], n_jobs=1) for fold in folds]
+    of_maps, of_scores = (
+        np.mean([matrix.mean() for matrix in part]) + 1e-6 for part in (learned, by_class)
+    )
+    # χ² scales with mass.
+    mass = MAPS_SHARE * of_scores / (MAPS_SHARE * of_scores + (1 - MAPS_SHARE) * of_maps)
+    mass = max(float(mass), _LEAST_MAPS_MASS)
+    nearest = [
+        np.sort(mass * maps + (1 - mass) * classes, axis=1)[:, :VOTERS].mean(axis=1)
+        for maps, classes in zip(learned, by_class, strict=True)
+    ]
+    mean = mass * of_maps + (1 - mass) * of_scores
+    return Blend(mass, float(usual_reach(np.concatenate(nearest)) / mean))

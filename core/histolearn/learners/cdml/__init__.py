@@ -1,5 +1,6 @@
 """Chi-squared distance metric learning (Yang, Xu, Chen, Zheng and Liu, 2015)."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -310,6 +311,14 @@ class CDML(HistogramLearner):
         watch = CollapseWatch(probe.X, probe.objective.rows.times(start, batching.cost.n_jobs))
         points = minibatch.descend_in_batches(X, codes, batching, probe, W, max_iter, rng)
         return as_steps(((point, False) for point in points), watch)
+
+    def without_samples(self) -> tuple[Self, str]:
+        if not self._stream:
+            return self, ""
+        bare, W = copy.copy(self), self.components_.T
+        emptied = Stream.begin(W, self._stream["seed"]).pack()
+        bare._stream = self._stream | {"X": emptied["X"], "codes": emptied["codes"]}
+        return bare, "the rows that partial_fit remembers, so the next chunk trains on its own"
 
     def partial_fit(self, X: Rows, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn from one more chunk of a stream, continuing from the current L if there is one.

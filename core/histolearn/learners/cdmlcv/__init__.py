@@ -83,6 +83,7 @@ class CDMLCV(Learner):
 
     distance = "chi2"
     label = "CDML, tuned"
+    validates = True
     settings = (
         replace(
             RANK,

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from histolearn.distances import pairwise
-from histolearn.distances.neighbors import misclassified
+from histolearn.distances.neighbors import VOTERS, vote
 from histolearn.kernels.products import SparseRows
 from histolearn.kernels.tiles import CHI2, cross, pack
 from histolearn.learners.cdmlcv.members import by_size, raised
@@ -26,6 +26,7 @@ class Score(NamedTuple):
     error: float
     losses: np.ndarray
     distances: Sequence[np.ndarray] = ()  # those that were judged, a matrix for each fold
+    above_chance: float = 0.0  # by how many standard errors it beats labels drawn at random
 
     @property
     def loss(self) -> float:
@@ -128,15 +129,23 @@ def score(folds: Sequence[Fold], distances: Sequence[np.ndarray]) -> Score:
     The loss is a sigmoid of the lead that the best wrong class has in a vote weighted by rank.
     It varies less than the error does, and no scale of distance flatters it.
     """
-    wrong, losses = [], []
+    called, losses = [], []
     for fold, matrix in zip(folds, distances, strict=True):
         k = min(len(_VOTES), matrix.shape[1])
         nearest = np.argpartition(matrix, k - 1, axis=1)[:, :k]
         order = np.argsort(np.take_along_axis(matrix, nearest, 1), axis=1, kind="stable")
         found = fold.codes[np.take_along_axis(nearest, order, 1)]
-        wrong.append(misclassified(found, fold.held_codes))
+        called.append(vote(found[:, :VOTERS]))
         support = ((found[:, :, None] == found[:, None]) * _VOTES[:k]).sum(axis=2) / _VOTES.sum()
         right = found == fold.held_codes[:, None]
         lead = (support * ~right).max(axis=1) - (support * right).max(axis=1)
         losses.append(100 * expit(lead / _SOFTNESS))
-    return Score(100 * float(np.concatenate(wrong).mean()), np.concatenate(losses), distances)
+    votes, truth = np.concatenate(called), np.concatenate([fold.held_codes for fold in folds])
+    error = 100 * float(np.mean(votes != truth))
+    return Score(error, np.concatenate(losses), distances, _above_chance(votes, truth))
+
+
+def _above_chance(called: np.ndarray, truth: np.ndarray) -> float:
+    n, size = len(truth), max(called.max(), truth.max()) + 1
+    chance = np.bincount(called, minlength=size) @ np.bincount(truth, minlength=size) / n**2
+    return float((np.mean(called == truth) - chance) / np.sqrt(chance * (1 - chance) / n + 1e-12))

@@ -16,6 +16,7 @@ from histolearn.learners.cdmlcv.vocabulary import Vocabulary, is_wide
 
 USUAL_RANK = 32
 _ROUNDS = 3
+_CLEAR_SIGNAL = 3  # standard errors, as the best of many candidates is judged
 _MEMBERS, _WIDE_MEMBERS = 10, 5
 _MOST_MEMBER_ROWS = 8000
 _WORK_A_STEP = 3 * 10**8  # in pairs of rows; a non-zero count costs about five
@@ -99,7 +100,7 @@ class Search:
         groups: np.ndarray | None = None,
     ) -> None:
         self._X, self._codes, self._max_iter = X, codes, max_iter
-        self._rng, self._n_jobs = rng, n_jobs
+        self.rng, self._n_jobs = rng, n_jobs
         self.folds = make_folds(X, codes, rng, n_jobs, groups)
         d, k = X.shape[1], usual_neighbors(codes)
         usual = Candidate(rank or min(d, USUAL_RANK), k, beta=round(by_size(len(codes), 25, 50), 0))
@@ -111,7 +112,7 @@ class Search:
 
     def sample(self, most: int) -> np.ndarray:
         """About that many of the rows, or all."""
-        return sample_rows(self._codes, most, self._rng)
+        return sample_rows(self._codes, most, self.rng)
 
     def __iter__(self) -> Iterator[Validated]:
         for choice in self._choices():
@@ -155,10 +156,11 @@ class Search:
 
     def _or_plain(self, learned: Validated, plain: Validated) -> Validated:
         wins = plain.score.error > 0 and learned.score.beats(plain.score, self._head_start)
-        return learned if wins else plain
+        # Maps gather their training rows by class even under random labels, so they need a signal.
+        return learned if wins and learned.score.above_chance > _CLEAR_SIGNAL else plain
 
     def _seed(self) -> int:
-        return int(self._rng.integers(2**31))
+        return int(self.rng.integers(2**31))
 
     def _runner(self, candidate: Candidate, length: int) -> Runner:
         return Runner(candidate, self.folds, length, self._seed(), self._n_jobs)

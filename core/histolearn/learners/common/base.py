@@ -7,18 +7,20 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from histolearn.distances.histograms import Matrix, Rows, densified
+from histolearn.distances.histograms import Matrix, Rows, as_compact, densified
 from histolearn.learners.common.advice import collapse_warning
 from histolearn.learners.common.bins import by_name, forget_bins
 from histolearn.learners.common.checks import check_integer, encode_labels
 from histolearn.learners.common.formula import Formula
-from histolearn.learners.common.groups import encode_groups
+from histolearn.learners.common.groups import encode_groups, join_copies
+from histolearn.learners.common.profile import profile_of
 from histolearn.learners.common.settings import Setting
 
 # What a learner can show beyond its matrix and its objective. "losses" needs `margin_loss` and the
@@ -93,7 +95,9 @@ class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
     shows: ClassVar[tuple[Extra, ...]] = ()
     matrix_name: ClassVar[str] = "L"  # what its paper calls `components_`
     beyond_matrix: ClassVar[str] = ""  # any part of the map that `components_` does not hold
-    holds_rows: ClassVar[bool] = False  # whether the fitted model keeps training rows
+    validates: ClassVar[bool] = False  # whether it holds out some of its rows, to tune itself
+    # Under scikit-learn's metadata routing, `groups` comes here with no `set_fit_request`.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     most_rows: ClassVar[int | None] = None  # of more, it trains on a random sample
     n_components: int | None
     verbose: bool
@@ -150,6 +154,21 @@ class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
     def class_shares(self, mapped: np.ndarray) -> np.ndarray | None:
         """The probability of each class, if the rows from `transform` hold one."""
         return None
+
+    def own_labels(self, mapped: Matrix) -> np.ndarray | None:
+        """The class of each row from `transform`, if the learner needs no vote to tell it."""
+        return None
+
+    def familiar_within(self) -> float | None:
+        """How far a held-out row's nearest rows lie at most, as a share of the mean distance.
+
+        A learner with `own_labels` measures it while it validates them.
+        """
+        return None
+
+    def without_samples(self) -> tuple[Self, str]:
+        """The learner with no training row left in it, and what that takes away, if anything."""
+        return self, ""
 
     def input_power(self) -> float:
         """The power to which counts are raised before they are scaled, and L is applied."""
@@ -212,8 +231,12 @@ class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
         classes, codes = encode_labels(y, rows.shape[0])
         if len(classes) < 2:
             raise ValueError("y has only one class; a metric needs at least two to tell apart.")
-        related = encode_groups(groups, len(codes))
+        related, counts = encode_groups(groups, len(codes)), self.distance == "chi2"
+        if self.validates:
+            related = join_copies(as_compact(X), codes, related, counts=counts)
         steps, fitted = self._train_in_groups(rows, codes, related)
+        if isinstance(X, pd.DataFrame):  # later ones are matched to its columns by name
+            fitted = fitted | {"bin_profile_": profile_of(as_compact(X), codes, counts=counts)}
         return self._follow(steps, X, fitted | {"classes_": classes})
 
     def _follow(self, steps: Iterator[Step], X: Rows, fitted: dict[str, Any]) -> Iterator[Step]:

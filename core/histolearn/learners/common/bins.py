@@ -12,8 +12,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from histolearn.learners.common.profile import BinProfile, importance_of
+
 # The share of a model's counts (or of its bins, if it recorded no counts) that must be found.
 _ENOUGH = 0.8
+# The share of what tells the classes apart that may be missing.
+_DISPENSABLE = 0.1
 # What a reader calls the columns of a file that has no header.
 _PLACEHOLDER = re.compile(r"(column|row) \d+")
 
@@ -54,6 +58,13 @@ def forget_bins(estimator: BaseEstimator) -> None:
     if hasattr(estimator, "feature_names_in_"):
         vars(estimator).pop("bin_names_", None)
         vars(estimator).pop("bin_shares_", None)
+        vars(estimator).pop("bin_profile_", None)
+
+
+def known_profile(estimator: BaseEstimator) -> BinProfile | None:
+    profile = getattr(estimator, "bin_profile_", None)
+    width = getattr(estimator, "n_features_in_", None)
+    return profile if profile is not None and len(profile["typical"]) == width else None
 
 
 def are_names(names: Sequence[str] | None) -> bool:
@@ -82,7 +93,12 @@ def find_bins(known: Sequence[str], given: Sequence[str]) -> np.ndarray:
 
 
 def match_bins(
-    known: Sequence[str], given: Sequence[str], *, counts: bool, shares: np.ndarray | None = None
+    known: Sequence[str],
+    given: Sequence[str],
+    *,
+    counts: bool,
+    shares: np.ndarray | None = None,
+    profile: BinProfile | None = None,
 ) -> BinMatch:
     """Match columns to a model's bins, or refuse. Only `counts` may lack a bin, which is then 0.
 
@@ -114,7 +130,10 @@ def match_bins(
             lack += f", with {100 * (1 - covered):.1f} % of the counts that it was fitted on"
         if not counts:
             raise ValueError(f"{lack}. Add them: its rows are not counts, so 0 cannot stand in.")
-        if covered < _ENOUGH:
+        lost = 0.0 if profile is None else importance_of(profile, ~found)
+        if lost > _DISPENSABLE:
+            lack += f", which hold {100 * lost:.0f} % of what tells its classes apart"
+        if covered < _ENOUGH or lost > _DISPENSABLE:
             unknown = f" It does not know {_some(extra)}." if extra else ""
             raise ValueError(
                 f"{lack}: too poor a match.{unknown} Name the bins as the model does; if nothing "
@@ -140,7 +159,8 @@ def by_name(estimator: BaseEstimator, X: _Table, *, counts: bool) -> _Table | np
     is_numbered = list(X.columns) == list(range(len(given))) and set(given) != set(known)
     if is_numbered or not (are_names(known) and are_names(given)):
         return X if fitted is not None else X.to_numpy()
-    match = match_bins(known, given, counts=counts, shares=getattr(estimator, "bin_shares_", None))
+    shares, profile = getattr(estimator, "bin_shares_", None), known_profile(estimator)
+    match = match_bins(known, given, counts=counts, shares=shares, profile=profile)
     for note in match.notes:
         warnings.warn(note, stacklevel=4)
     found = match.columns >= 0

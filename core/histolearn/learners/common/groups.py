@@ -1,8 +1,14 @@
 """Related samples, such as those of one family or one book, which no split may part."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from histolearn.distances.histograms import Matrix
 
 
 def encode_groups(groups: ArrayLike | None, n_rows: int) -> np.ndarray | None:
@@ -22,6 +28,51 @@ def encode_groups(groups: ArrayLike | None, n_rows: int) -> np.ndarray | None:
     alone = codes < 0
     codes[alone] = len(known) + np.arange(alone.sum())
     return codes
+
+
+def join_copies(
+    X: Matrix, codes: np.ndarray, groups: np.ndarray | None, *, counts: bool
+) -> np.ndarray | None:
+    """Return encoded groups that also keep the copies of each row together.
+
+    Of `counts`, a multiple of a row is a copy too. Where no class would be left with two groups,
+    and so nothing could be held out, the groups stay as they are.
+
+    Examples
+    --------
+    >>> X = np.array([[1, 2], [3, 1], [2, 4], [0, 5]])
+    >>> join_copies(X, np.array([0, 0, 0, 1]), None, counts=True).tolist()
+    [0, 1, 0, 2]
+    """
+    n = X.shape[0]
+    originals, distinct = pd.factorize(np.fromiter(_fingerprints(X, counts), np.int64, n))
+    if len(distinct) == n:
+        return groups
+    joined = originals
+    if groups is not None:
+        # A graph in which each row links its group to its original.
+        first_original = groups.max() + 1
+        size = first_original + len(distinct)
+        links = sparse.coo_array((np.ones(n), (groups, first_original + originals)), (size, size))
+        joined = pd.factorize(connected_components(links, directed=False)[1][groups])[0]
+    return joined if can_validate(codes, joined) else groups
+
+
+def can_validate(codes: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether some class has rows in two groups, so that one can train and the other test."""
+    return len(set(zip(codes.tolist(), groups.tolist(), strict=True))) > len(np.unique(codes))
+
+
+def _fingerprints(X: Matrix, counts: bool) -> Iterator[int]:
+    for row in range(X.shape[0]):
+        if isinstance(X, np.ndarray):
+            bins = np.flatnonzero(X[row])
+            values = X[row, bins]
+        else:
+            stored = slice(X.indptr[row], X.indptr[row + 1])
+            bins, values = X.indices[stored], X.data[stored]
+        values = values / (values.sum(dtype=np.float64) or 1) if counts else values
+        yield hash((bins.tobytes(), values.tobytes()))
 
 
 def hold_whole_groups(

@@ -1,0 +1,69 @@
+"""Turn the evidence of a sample's nearest neighbours into the chance that its label is right."""
+
+from typing import TypedDict
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+WITNESSES = 10  # the neighbours whose classes and distances are the evidence
+_RANK_WEIGHTS = 0.8 ** np.arange(WITNESSES)
+# Where nothing was measured, even neighbours that all agree give no more than 0.8.
+CAUTIOUS_WEIGHTS = np.array([-1.2, 2.6, 0.0])
+# Two made-up samples with split evidence, so that a few that are all right do not vouch for those.
+_DOUBTFUL = np.array([[0.5, 0.0], [0.5, 0.0]])
+_SCALE = 3  # brings the evidence to about unit variance, which the default penalty expects
+
+
+class Calibration(TypedDict):
+    """What held-out samples showed. It is a plain dict, so that a model file can hold it."""
+
+    weights: np.ndarray  # of a logistic curve: its intercept, and the two kinds of evidence
+    familiar_within: float  # the mean distance to the three nearest that few ordinary ones exceed
+
+
+def evidence(codes: np.ndarray, distances: np.ndarray, called: np.ndarray) -> np.ndarray:
+    """Two columns: the called class's share of the neighbours, and its lead in distance.
+
+    `codes` and `distances` are those of each sample's nearest neighbours, nearest first.
+    """
+    agrees, weights = codes == called[:, None], _RANK_WEIGHTS[: codes.shape[1]]
+    farthest = distances[:, -1:]
+    to_own = np.where(agrees, distances, farthest).min(axis=1)
+    to_other = np.where(agrees, farthest, distances).min(axis=1)
+    lead = (to_other - to_own) / (to_other + to_own + 1e-30)
+    return np.column_stack([agrees @ weights / weights.sum(), lead])
+
+
+def fit_weights(evidence: np.ndarray, is_right: np.ndarray) -> np.ndarray:
+    """Platt's scaling, whose softened targets keep a few lucky samples from giving certainty."""
+    n_right, n_wrong = is_right.sum(), (~is_right).sum()
+    targets = np.where(is_right, (n_right + 1) / (n_right + 2), 1 / (n_wrong + 2))
+    rows, targets = np.vstack([evidence, _DOUBTFUL]), np.append(targets, [0.5, 0.5])
+    curve = LogisticRegression().fit(
+        _SCALE * np.vstack([rows, rows]),
+        np.repeat([1, 0], len(rows)),
+        sample_weight=np.concatenate([targets, 1 - targets]),
+    )
+    return np.concatenate([curve.intercept_, _SCALE * curve.coef_[0]])
+
+
+def class_chances(
+    weights: np.ndarray,
+    codes: np.ndarray,
+    distances: np.ndarray,
+    called: np.ndarray,
+    n_classes: int,
+) -> np.ndarray:
+    """A row of probabilities for each sample. The others share what the called class leaves."""
+    rows = np.arange(len(codes))
+    others = np.full((len(codes), n_classes), 0.2 / n_classes)
+    np.add.at(others, (rows[:, None], codes), _RANK_WEIGHTS[: codes.shape[1]])
+    others[rows, called] = 0
+    others /= np.maximum(others.sum(axis=1, keepdims=True), 1e-30)
+    chance = expit(weights[0] + evidence(codes, distances, called) @ weights[1:])
+    rival = others.max(axis=1)
+    chance = np.maximum(chance, rival / (1 + rival) + 1e-4)  # the called class stays the likeliest
+    chances = others * (1 - chance[:, None])
+    chances[rows, called] = chance
+    return chances / chances.sum(axis=1, keepdims=True)
