@@ -29,7 +29,8 @@ def test_the_json_holds_the_librarys_figures_under_the_methods_names(run):
     flags = "--methods", "chi2,SVM,majority,chi2", "--splits", "3", "--seed", "4", "--json"
     report = json.loads(run(*flags, "--groups", "plot", plot=PLOTS)[1])
     table = compare(X, y, ["chi2", "svm", "majority"], 3, groups=PLOTS, random_state=4)
-    assert report["answer"] == table.attrs["answer"] and report["n_groups"] == 20
+    assert report["answer"] == table.attrs["answer"].replace("20 groups", "20 groups of 'plot'")
+    assert report["n_groups"] == 20
     assert set(report["methods"]) == {"chi2", "svm", "majority"}
     for result in report["methods"].values():
         for key in "error", "balanced_error", "class_errors", "verdict":

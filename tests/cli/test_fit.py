@@ -34,7 +34,7 @@ def fit(capsys, *argv):
 
 @pytest.mark.slow
 def test_the_errors_are_held_out_and_the_model_is_of_all_rows(capsys):
-    report, model = fit(capsys, "toy", "--set", "n_components=2", "--seed", "3")
+    report, model = fit(capsys, "toy", "--method", "cdml", "--set", "n_components=2", "--seed", "3")
     toy = load_dataset("toy")
     train, test = holdout_rows(toy.y, 3)
     learner = CDML(2, random_state=3)
@@ -62,7 +62,7 @@ def test_a_terminal_shows_progress_and_json_stays_pure(capsys, monkeypatch):
     monkeypatch.setattr(sys, "stderr", Terminal())
     report, _ = fit(capsys, "trees.csv", "--set", "verbose=true", "--set", "max-iter=2")
     assert report["parameters"]["max_iter"] == 2
-    assert "\rCDML on the training rows" in sys.stderr.getvalue()
+    assert "\rAutoMetric on the training rows" in sys.stderr.getvalue()
 
 
 def test_negative_values_are_compared_with_euclidean_distance(capsys):
@@ -112,7 +112,9 @@ def test_a_folder_gives_a_model_of_raw_images_and_keeps_its_own(capsys, tmp_path
         ("toy --method magic", "choose from cdml"),
         ("toy --set magic=1", "no parameter 'magic'"),
         ("toy --set mu", "NAME=VALUE"),
-        ("toy --set mu=high", "mu must be"),
+        ("toy --method cdml --set mu=high", "mu must be"),
+        ("toy --set mu=0.3", "pass --method cdml"),
+        ("digit-words --method cdml --set mu=0 --set n_components=2", "no model was saved"),
         ("toy --set n_components=9", "n_components must be"),
         ("toy --seed -1", "--seed"),
     ],
@@ -129,13 +131,15 @@ def test_a_histogram_method_on_negative_values_gets_one_line(capsys):
 
 
 def test_a_solver_that_batches_replace_is_named(capsys):
-    batched, _ = fit(capsys, "trees.csv", "--set", "batch_size=5", "--set", "max_iter=1")
+    batched, _ = fit(
+        capsys, "trees.csv", "--method", "cdml", "--set", "batch_size=5", "--set", "max_iter=1"
+    )
     assert any("solver=projected becomes solver=adam" in text for text in batched["warnings"])
     assert fit(capsys, "trees.csv", "--set", "max_iter=1")[0]["warnings"] == []
 
 
-def test_a_learner_that_holds_rows_says_so_without_a_gallery(capsys):
+def test_what_a_model_without_a_gallery_loses_is_said(capsys):
     words = ["fit", "trees.csv", "--out", "model", "--no-gallery", "--set", "max_iter=0"]
-    for method, holds in ("auto", True), ("cdml", False):
+    for method, loses in ("auto", True), ("cdml", False):
         assert main([*words, "--method", method]) == 0
-        assert ("holds training rows" in capsys.readouterr().out) == holds
+        assert ("only its maps remain" in capsys.readouterr().err) == loses

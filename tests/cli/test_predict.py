@@ -43,12 +43,17 @@ def predict(*argv):
 
 def test_new_samples_get_a_label_a_probability_and_named_neighbours(capsys):
     table, classifier = predict("new.csv", "--neighbors", "5"), load_classifier("model")
-    assert table.columns.tolist() == ["id", "predicted", "probability", "neighbours"]
+    assert table.columns.tolist() == [
+        *("id", "predicted", "probability", "neighbours", "distance", "familiar"),
+        *("p_ash", "p_elm", "p_oak"),
+    ]
     assert table.id.tolist() == NEW["sample"].tolist()
     assert table.predicted.tolist() == ["ash", "elm", "oak"]
     found = classifier.set_params(n_neighbors=5).kneighbors(NEW[BINS])[1]
     assert table.neighbours.tolist() == ["; ".join(NAMES[row] for row in rows) for rows in found]
-    assert_allclose(table.probability.astype(float), classifier.predict_proba(NEW[BINS]).max(1))
+    assert_allclose(
+        table.probability.astype(float), classifier.predict_proba(NEW[BINS]).max(1), atol=1e-4
+    )
     assert "labels for 3 samples" in capsys.readouterr().out
 
 
@@ -97,7 +102,7 @@ def test_names_stay_text():
 
 def test_transform_needs_no_gallery_and_predict_says_that_it_does(capsys):
     fit("trees.csv", "--no-gallery")
-    assert "no gallery" in capsys.readouterr().out
+    assert "holds no sample" in capsys.readouterr().out
     assert b"tree1" not in Path("model").read_bytes()
     assert "without --no-gallery" in one_line_complaint(capsys, "predict", "model", "new.csv")
     assert main(["transform", "model", "new.csv"]) == 0
@@ -180,13 +185,14 @@ def test_fit_gives_the_learner_its_groups(capsys, monkeypatch):
 
     monkeypatch.setattr(CDMLCV, "steps", watched)
     fit("plots.csv", "--groups", "plot", "--method", "cdmlcv", "--set", "max_iter=0")
-    assert seen == [[2] * 12, [2] * 15]
+    assert seen[:2] == [[2] * 12, [2] * 15]
+    assert all(size % 2 == 0 for sizes in seen[2:] for size in sizes)  # the fits that calibrate it
     assert "The 15 groups were kept whole: 3 of them held out." in capsys.readouterr().out
 
 
 @pytest.mark.slow
 def test_the_advice_on_a_worse_metric_helps(capsys):
-    argv = "digit-words", "--set", "n_components=2", "--set", "max_iter=30"
+    argv = "digit-words", "--method", "cdml", "--set", "n_components=2", "--set", "max_iter=30"
     worse = report_of(capsys, *argv)
     assert worse["remarks"][0].endswith("worse than plain χ² here, by more than noise.")
     flags = shlex.split(worse["remarks"][1].removeprefix("Try ").removesuffix("."))

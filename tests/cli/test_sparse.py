@@ -42,7 +42,22 @@ def test_fit_sets_a_rank_that_fits_and_its_model_labels_a_narrower_file(capsys):
     wide = sparse.hstack([np.eye(300, 1), X, np.eye(300, 1)], format="csr")
     write_svmlight("all.svm", wide, y)
     write_svmlight("few.svm", wide[1:9], y[1:9])  # with neither the first bin nor the last
-    assert main(["fit", "all.svm", "--out", "model", "--set", "max_iter=2", "--json"]) == 0
+    assert (
+        main(
+            [
+                "fit",
+                "all.svm",
+                "--method",
+                "cdml",
+                "--out",
+                "model",
+                "--set",
+                "max_iter=2",
+                "--json",
+            ]
+        )
+        == 0
+    )
     report = json.loads(capsys.readouterr().out)
     assert load("model").components_.shape == (100, 50_002)
     assert "n_components=100" in report["warnings"][0]

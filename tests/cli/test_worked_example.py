@@ -24,7 +24,7 @@ def test_three_commands_go_from_raw_files_to_labels(tmp_path, monkeypatch, capsy
     assert main(compare) == 0
     assert "Learning a metric helps" in capsys.readouterr().out
     errors = []
-    for words in compare, compare[: compare.index("--groups")]:
+    for words in compare, [*compare, "--groups", "(none)"]:
         assert main([*words, "--methods", "chi2", "--json"]) == 0
         errors.append(json.loads(capsys.readouterr().out)["methods"]["chi2"]["error"])
     assert errors[1] < errors[0] / 2

@@ -122,3 +122,8 @@ def test_hits_and_misses_of_training_give_the_nearest_rows(k):
         # By distance, as the first L leaves many rows tied to the last digit.
         found = np.take_along_axis(distances, nearest_among(Z, step.neighbors, 3, None), 1)
         np.testing.assert_allclose(found, np.sort(distances)[:, :3], rtol=1e-5, atol=1e-12)
+
+
+def test_aitchison_tells_empty_bins_from_filled_ones():
+    distances = pairwise([[1000, 0, 0]], [[500, 250, 250], [998, 1, 1]], "aitchison")[0]
+    assert distances[0] > 5 and distances[1] < 0.5

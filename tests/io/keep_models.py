@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 
 from histolearn import CDML, MetricKNN, save
+from histolearn.datasets import Dataset
 from histolearn.features import FEATURES
 from histolearn.features.text import BagOfWords
 from histolearn.io.assemble import RowScaler
@@ -62,6 +63,11 @@ if __name__ == "__main__":
     for name, (model, kind) in examples().items():
         path = folder / f"{name}.histolearn"
         if not path.exists():
-            save(model.fit(INPUTS[kind], y), path)
+            has_gallery = name == "auto"  # without one, its class scores are left out
+            save(
+                model.fit(INPUTS[kind], y),
+                path,
+                gallery=Dataset(X=ROWS, y=y) if has_gallery else None,
+            )
             expected = {"input": kind, "output": output(model, kind).tolist()}
             path.with_suffix(".json").write_text(json.dumps(expected) + "\n")

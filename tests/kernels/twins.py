@@ -22,7 +22,12 @@ def labelled_counts(n=60, d=16, classes=3, seed=0):
 
 
 def centred_logs(X):
-    filled = np.array([np.where(row > 0, row, row[row > 0].min() / 2) for row in np.float64(X)])
+    filled = np.float64(X).copy()
+    for row in filled:
+        zeros = row == 0
+        stand_in = min(0.65 * min(row[~zeros].min(), 0.001), 0.5 / max(zeros.sum(), 1))
+        row *= 1 - zeros.sum() * stand_in
+        row[zeros] = stand_in
     return np.log(filled / gmean(filled, axis=1, keepdims=True))
 
 

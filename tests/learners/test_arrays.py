@@ -252,14 +252,12 @@ def test_steps_are_frozen_and_end_where_fit_does(learner):
     assert_array_equal(quick(learner).fit(X, y).components_, model.components_)
 
 
-def test_a_model_holds_no_training_data_unless_it_says_so(learner):
+def test_a_model_does_not_grow_with_its_training_rows(learner):
     small, large = (quick(learner).fit(*labelled_counts(n)) for n in (60, 600))
     if issubclass(learner, CDMLCV):  # the size of L follows the choice, within a bound
         assert all(len(model.components_) <= 11 * 16 for model in (small, large))
         del small.components_, large.components_
-    if learner.holds_rows:  # as it declares, and says wherever it is saved
-        assert len(large._scorer["anchors"]) == 600
-        del small._scorer, large._scorer
+    small, large = small.without_samples()[0], large.without_samples()[0]
     assert len(pickle.dumps(large)) < len(pickle.dumps(small)) + 100
 
 

@@ -12,6 +12,7 @@ from scipy.optimize import approx_fprime
 from sklearn.kernel_ridge import KernelRidge
 
 from histolearn import CDMLCV, AutoMetric, MetricKNN, load, save
+from histolearn.datasets import Dataset
 from histolearn.distances import pairwise
 from histolearn.learners import auto
 from histolearn.learners.auto.ridge import left_out_scores, similarities
@@ -65,8 +66,10 @@ def test_any_row_becomes_a_histogram(model, row):
     assert Z.min() >= 0 and Z.sum() == pytest.approx(1, abs=1e-5)
 
 
-def test_a_training_row_comes_out_at_its_class(model):
-    assert_allclose(model.class_shares(model.transform(7 * X)), np.eye(3)[y])
+def test_a_training_row_gets_its_left_out_scores(model):
+    assert_allclose(
+        model.class_shares(model.transform(7 * X)), model._scorer["left_out"], atol=1e-6
+    )
 
 
 def test_blocks_of_rows_do_not_change_the_result(model, monkeypatch):
@@ -114,9 +117,9 @@ def test_each_step_is_a_snapshot_and_a_second_fit_starts_clean(model):
     assert_array_equal(snapshots[-1].transform(NEW), model.transform(NEW))
 
 
-def test_a_model_file_holds_the_class_scores(model):
+def test_a_model_file_with_a_gallery_holds_the_class_scores(model):
     file = io.BytesIO()
-    save(model, file)
+    save(model, file, gallery=Dataset(X=X, y=y))
     assert_array_equal(load(file).transform(NEW), model.transform(NEW))
 
 
@@ -124,6 +127,8 @@ def test_a_model_file_holds_the_class_scores(model):
 def test_a_file_with_spoilt_anchors_is_refused(model, spoil):
     spoilt, file = copy.copy(model), io.BytesIO()
     spoilt._scorer = model._scorer | {"anchors": spoil(model._scorer["anchors"])}
-    save(spoilt, file)
+    knn = copy.copy(MetricKNN(AutoMetric(max_iter=0)).fit(X, y))
+    knn.metric_ = spoilt
+    save(knn, file)
     with pytest.raises(ValueError, match="damaged"):
         load(file)

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from histolearn import CDML, CDMLCV, Chi2LMNN, CollapseWarning, MetricKNN, load, save
+from histolearn.datasets import Dataset
 from histolearn.distances.histograms import as_histograms
 from histolearn.distances.neighbors import nearest
 from histolearn.evaluation import compare
@@ -151,7 +152,7 @@ def test_a_stream_that_brings_one_class_at_a_time_is_learned():
 def test_a_stream_survives_saving_and_refused_chunks():
     model, file = small().partial_fit(X[:200], y[:200], classes=range(7)), io.BytesIO()
     assert len(model.classes_) == 7
-    save(model, file)
+    save(model, file, gallery=Dataset(X=X[:200], y=y[:200]))
     for chunk, message in [
         ((X[:9, :20], y[:9]), "features"),
         ((X[:9], y[:9], [0, 1]), "not in classes"),

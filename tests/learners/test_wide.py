@@ -56,10 +56,12 @@ def test_learning_beats_plain_chi2(model):
 def test_a_model_file_keeps_the_sparse_parts(model):
     file = io.BytesIO()
     save(model, file, gallery=Dataset(X=X[:TRAINING], y=y[:TRAINING]))
-    assert file.tell() < 2 * model.components_.nbytes
+    assert file.tell() < 2 * model.components_.nbytes + 12 * X.shape[1]
     Z = model.transform(X)
     assert (load(file).transform(X) != Z).nnz == 0
-    expected = MetricKNN().fit(Z[:TRAINING], y[:TRAINING]).predict(Z[TRAINING:])
+    expected = model.own_labels(Z[TRAINING:])
+    if expected is None:
+        expected = MetricKNN().fit(Z[:TRAINING], y[:TRAINING]).predict(Z[TRAINING:])
     np.testing.assert_array_equal(load_classifier(file).predict(NEW), expected)
 
 
@@ -77,12 +79,12 @@ def test_a_file_whose_sparse_part_points_outside_is_refused(model):
         load(file)
 
 
-def test_anchors_come_out_at_their_class_and_only_maps_are_split_by_bin(model):
+def test_anchors_get_their_left_out_scores_and_only_maps_are_split_by_bin(model):
     pair = X[:2].toarray()
     shares, Z = learned_shares(pair, model), model.transform(X[:2])
-    if model.holds_rows:
+    if isinstance(model, AutoMetric):
         assert shares is None
-        np.testing.assert_allclose(model.class_shares(Z), np.eye(6)[y[:2]])
+        np.testing.assert_allclose(model.class_shares(Z), model._scorer["left_out"][:2], atol=1e-6)
     else:
         assert shares.sum() == pytest.approx(pairwise(Z)[0, 1], rel=1e-4)
 

@@ -84,7 +84,8 @@ def test_bins_are_matched_by_name(kind):
         apply(FRAME.add_prefix("x"))
     turned = Dataset(X=COUNTS[:, ::-1], y=None, feature_names=NAMES[::-1])
     table, notes = label_samples(classifier, turned)
-    assert (table.predicted.tolist(), notes) == (classifier.predict(FRAME).tolist(), ())
+    assert table.predicted.tolist() == classifier.predict(FRAME).tolist()
+    assert not any("bin" in note for note in notes)
 
 
 @pytest.mark.parametrize("kind", ["learner", "scaled"])

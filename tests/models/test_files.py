@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from histolearn import CDML, MetricKNN, load, save
+from histolearn.datasets import Dataset
 from histolearn.learners import LDA, LEARNERS
 from histolearn.models import archive as model_archive
 from histolearn.models.classes import known_classes
@@ -60,9 +61,10 @@ def lda():
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_model_round_trips_to_the_same_output_and_warm_starts(name):
     model, kind = EXAMPLES[name]
-    loaded = round_trip(model.fit(INPUTS[kind], y))
+    gallery = Dataset(X=ROWS, y=y) if name == "auto" else None  # which its class scores need
+    loaded = round_trip(model.fit(INPUTS[kind], y), gallery=gallery)
     assert repr(loaded) == repr(model)
-    assert vars(loaded).keys() == vars(model).keys()
+    assert vars(loaded).keys() - {"bin_profile_"} == vars(model).keys()
     assert_array_equal(output(loaded, kind), output(model, kind))
     if "warm_start" in model.get_params():
         went_on = [m.set_params(warm_start=True).fit(ROWS, y) for m in (loaded, model)]
@@ -209,7 +211,7 @@ def test_other_files_are_called_foreign(lda, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=2), "newer version.*format 2"),
+        (lambda d: d.update(version=99), "newer version.*format 99"),
         (lambda d: d["model"].update({"class": "this.s"}), "class 'this.s'.*upgrade"),
         (lambda d: d["model"]["parameters"].update(novel=1), "parameter 'novel'.*upgrade"),
         (lambda d: d["model"]["state"].update(_map=1), "damaged"),

@@ -36,7 +36,8 @@ def names():
 
 def breaks(then, now):
     """The ways in which a call that suited the parameters `then` could fail `now`."""
-    found = [f"{old[0]} is gone or changed" for old in then if old not in now]
+    as_required = [[name, kind, None] for name, kind, _ in now]  # gaining a default breaks no call
+    found = [f"{old[0]} is gone or changed" for old in then if old not in [*now, *as_required]]
     positions = [[name for name, kind, _ in side if kind in BY_POSITION] for side in (then, now)]
     if positions[0] != positions[1]:
         found.append("the positional parameters differ; a new one is keyword-only")

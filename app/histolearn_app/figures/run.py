@@ -22,6 +22,7 @@ from histolearn_app.training.split import Split
 
 _BURST = 8  # iterations
 _MOST_KEYS = 12
+_INK = "#5f646d"  # of keys that stand for every class
 _FAINT = "38"  # an opacity, in hexadecimal
 _MAP_REACH = (-1.02, 1.02)
 
@@ -180,7 +181,10 @@ def sample_map(
         Points(places[unseen], split.codes[unseen], looks, size=0.85),
     ]
     legend = class_keys(looks) if len(looks) <= _MOST_KEYS else []
-    legend.append(span("bold: held-out; faint: training", "aside"))
+    legend += [
+        span("bold: held-out", "key circle", _INK),
+        span("faint: training", "key circle", _INK + _FAINT),
+    ]
     if mark_changes:
         layers, legend = _changes(frame, places)
     elif "divergences" in frame.model.shows:

@@ -6,6 +6,10 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from histolearn.distances import pairwise
+from histolearn.distances.histograms import Matrix
+
+_ROWS_FOR_THE_MEAN = 300
 WITNESSES = 10  # the neighbours whose classes and distances are the evidence
 _RANK_WEIGHTS = 0.8 ** np.arange(WITNESSES)
 # Where nothing was measured, even neighbours that all agree give no more than 0.8.
@@ -67,3 +71,9 @@ def class_chances(
     chances = others * (1 - chance[:, None])
     chances[rows, called] = chance
     return chances / chances.sum(axis=1, keepdims=True)
+
+
+def mean_distance(rows: Matrix, distance: str) -> float:
+    """The scale of a fitted metric, from a sample of the rows that it has mapped."""
+    some = np.random.default_rng(0).permutation(rows.shape[0])[:_ROWS_FOR_THE_MEAN]
+    return float(pairwise(rows[some], metric=distance).mean()) + 1e-30

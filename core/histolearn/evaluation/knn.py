@@ -24,6 +24,7 @@ from histolearn.evaluation.calibration import (
     class_chances,
     evidence,
     fit_weights,
+    mean_distance,
 )
 from histolearn.evaluation.methods import Method, distance_of, group_arguments, own_labels
 from histolearn.features.base import ImageFeatures
@@ -225,7 +226,7 @@ def with_calibration(knn: MetricKNN) -> tuple[MetricKNN, float | None]:
     """The classifier with probabilities that are chances, and how far a familiar sample lies.
 
     One that has no calibration gets it from its own rows. A learned metric has seen those, so it
-    gets a cautious one, and no distance.
+    gets a cautious one, and no distance unless its learner measured one.
     """
     if knn._calibration is not None:
         return knn, knn._calibration["familiar_within"]
@@ -236,6 +237,9 @@ def with_calibration(knn: MetricKNN) -> tuple[MetricKNN, float | None]:
         called = vote(codes[:, :VOTERS])
         weights = fit_weights(evidence(codes, distances, called), called == knn._codes)
         reach = usual_reach(distances[:, :VOTERS].mean(axis=1))
+    for learner in steps_of(knn.metric_)[-1:]:
+        if isinstance(learner, Learner) and (share := learner.familiar_within()):
+            reach = share * mean_distance(knn._gallery, learner.distance)
     knn._calibration = Calibration(weights=weights, familiar_within=reach or np.inf)
     return knn, reach
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer
@@ -60,13 +61,11 @@ class BagOfWords(TransformerMixin, BaseEstimator):
             token_pattern=_WORD,
             preprocessor=_fold,
         )
-        counts = counter.fit_transform(X)
+        texts = X if isinstance(X, str) else list(X)  # scikit-learn refuses a single string
+        counts = counter.fit_transform(texts)
         self.words_ = counter.get_feature_names_out().astype(str)
-        filled = sparse.csr_array(counts > 0)
-        filled.sort_indices()
-        word_sets = np.split(filled.indices, filled.indptr[1:-1])
-        distinct = {words.tobytes(): words for words in word_sets}  # a repeated text counts once
-        self._is_private = np.bincount(np.concatenate(list(distinct.values()))) == 1
+        distinct = counts[~pd.Series(texts).duplicated().to_numpy()]  # a repeated text counts once
+        self._is_private = np.asarray((distinct > 0).sum(axis=0)).ravel() == 1
         return counts.astype(float)
 
     def without_samples(self) -> tuple[Self, str]:

@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from histolearn.datasets import Dataset
-from histolearn.distances import pairwise
 from histolearn.distances.histograms import Matrix, as_compact, as_finite
 from histolearn.distances.neighbors import VOTERS, nearest, usual_reach, vote
 from histolearn.evaluation.calibration import (
@@ -18,6 +17,7 @@ from histolearn.evaluation.calibration import (
     Calibration,
     evidence,
     fit_weights,
+    mean_distance,
 )
 from histolearn.evaluation.holdout import related_samples
 from histolearn.evaluation.methods import distance_of
@@ -29,7 +29,6 @@ from histolearn.models.samples import bins_for, intake_of
 _FOLDS = 3
 _MOST_ROWS = 3000
 _ENOUGH_HELD_OUT = 400
-_ROWS_FOR_THE_MEAN = 300
 
 
 class _Fold(NamedTuple):
@@ -79,7 +78,7 @@ def calibrate(
     if honest:
         all_evidence, is_right, _ = map(np.concatenate, zip(*honest, strict=True))
         weights = fit_weights(all_evidence, is_right)
-    reach = max(reaches) * _mean_distance(mapped, distance) if folds else np.inf
+    reach = max(reaches) * mean_distance(mapped, distance) if folds else np.inf
     return Calibration(weights=weights, familiar_within=reach)
 
 
@@ -110,10 +109,5 @@ def _judge(train: Matrix, test: Matrix, codes: np.ndarray, fold: _Fold, distance
     classes = codes[fold.train][found]
     called = vote(classes[:, :VOTERS])
     # Each fit has a scale of its own.
-    relative = distances[:, :VOTERS].mean(axis=1) / _mean_distance(train, distance)
+    relative = distances[:, :VOTERS].mean(axis=1) / mean_distance(train, distance)
     return _Outcome(evidence(classes, distances, called), called == codes[fold.test], relative)
-
-
-def _mean_distance(rows: Matrix, distance: str) -> float:
-    some = np.random.default_rng(0).permutation(rows.shape[0])[:_ROWS_FOR_THE_MEAN]
-    return float(pairwise(rows[some], metric=distance).mean()) + 1e-30

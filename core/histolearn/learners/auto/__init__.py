@@ -99,9 +99,8 @@ class AutoMetric(CDMLCV):
 
     def own_labels(self, mapped: Matrix) -> np.ndarray | None:
         shares = self.class_shares(mapped)
-        if shares is None or "left_out" not in (
-            self._scorer or {}
-        ):  # format 1 lets neighbours vote
+        # A model of format 1 has no left-out scores, and lets the neighbours vote.
+        if shares is None or self._scorer is None or "left_out" not in self._scorer:
             return None
         return self.classes_[shares.argmax(axis=1)]
 
@@ -174,11 +173,8 @@ class AutoMetric(CDMLCV):
         self, search: Search, X: sparse.csr_array, codes: np.ndarray, groups: np.ndarray | None
     ) -> Iterator[float]:
         """Yield the validation error between pieces of work. Only the last changes the model."""
-        folds, error, learned = (
-            search.folds,
-            search.choice.score.error,
-            search.choice.score.distances,
-        )
+        folds, of_maps = search.folds, search.choice.score
+        error, learned = of_maps.error, of_maps.distances
         one_hot = np.eye(codes.max() + 1, dtype=np.float32)
         held = np.concatenate([fold.held for fold in folds])
         targets, related = one_hot[codes[held]], None if groups is None else groups[held]

@@ -35,8 +35,8 @@ def join_copies(
 ) -> np.ndarray | None:
     """Return encoded groups that also keep the copies of each row together.
 
-    Of `counts`, a multiple of a row is a copy too. Where no class would be left with two groups,
-    and so nothing could be held out, the groups stay as they are.
+    Of `counts`, a multiple of a row is a copy too. Where that would put most rows in one group, or
+    leave no class with two, too little could be held out, and the groups stay as they are.
 
     Examples
     --------
@@ -55,7 +55,8 @@ def join_copies(
         size = first_original + len(distinct)
         links = sparse.coo_array((np.ones(n), (groups, first_original + originals)), (size, size))
         joined = pd.factorize(connected_components(links, directed=False)[1][groups])[0]
-    return joined if can_validate(codes, joined) else groups
+    is_usable = np.bincount(joined).max() <= n / 2 and can_validate(codes, joined)
+    return joined if is_usable else groups
 
 
 def can_validate(codes: np.ndarray, groups: np.ndarray) -> bool:
