@@ -68,7 +68,7 @@ def test_any_row_becomes_a_histogram(model, row):
 
 def test_a_training_row_gets_its_left_out_scores(model):
     assert_allclose(
-        model.class_shares(model.transform(7 * X)), model._scorer["left_out"], atol=1e-6
+        model.class_shares(model.transform(7 * X)), model._scorer["left_out"], atol=model._doubt
     )
 
 

@@ -102,7 +102,7 @@ def _saved(report: dict[str, Any]) -> str:
     if report["gallery"]:
         gallery = (
             "It carries those samples for histolearn predict, and their counts, labels and names "
-            "can be recovered from it. To share a model, use --no-gallery."
+            "can be recovered from it. With --no-gallery it holds none, and can only transform."
         )
     else:
         gallery = "It holds no sample, so it serves histolearn transform, but not predict."

@@ -16,7 +16,14 @@ from histolearn.learners.auto.ridge import (
     related_rows,
     try_kernels,
 )
-from histolearn.learners.auto.scores import Scorer, class_scores, combined, fit_weights, soft_vote
+from histolearn.learners.auto.scores import (
+    Scorer,
+    class_scores,
+    combined,
+    fit_weights,
+    needed_doubt,
+    soft_vote,
+)
 from histolearn.learners.auto.share import MAPS_SHARE, blend
 from histolearn.learners.cdmlcv import CDMLCV
 from histolearn.learners.cdmlcv.search import Search
@@ -90,12 +97,14 @@ class AutoMetric(CDMLCV):
     _scorer: Scorer | None = None  # until the last step, the model is the maps alone
     _maps_mass = 1.0
     _familiar_within: float | None = None
+    _doubt = 0.0  # the part of each probability that is shared evenly by the classes
 
     def class_shares(self, mapped: Matrix) -> np.ndarray | None:
         if self._scorer is None:
             return None
         scores = densified(mapped[:, -len(self.classes_) :]).astype(np.float64)
-        return scores / scores.sum(axis=1, keepdims=True)
+        shares = scores / scores.sum(axis=1, keepdims=True)
+        return (1 - self._doubt) * shares + self._doubt / len(self.classes_)
 
     def own_labels(self, mapped: Matrix) -> np.ndarray | None:
         shares = self.class_shares(mapped)
@@ -225,6 +234,7 @@ class AutoMetric(CDMLCV):
             left_out=scores[chosen],
         )
         self._maps_mass, self._familiar_within = mixture
+        self._doubt = needed_doubt(scores[held], codes[held])
         self.best_params_ = self.best_params_ | {"maps_share": MAPS_SHARE}
         yield 100 * float(np.mean(scores[held].argmax(axis=1) != codes[held]))
 

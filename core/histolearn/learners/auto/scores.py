@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import betaincinv, log_softmax, softmax
 
 from histolearn.distances import pairwise
 from histolearn.distances.histograms import Matrix
@@ -15,6 +15,7 @@ from histolearn.learners.auto.ridge import Machine, similarities, view_distances
 _VOTE_WIDTH = 0.01  # of a row's mean distance: a neighbour this much farther counts 1/e as much
 _LEAST_SHARE = 1e-4  # so that the vote can rule no class out
 _WEIGHT_PENALTY = 0.01  # keeps the weights finite where validation makes no error
+_SURE = 0.9
 _SAME_ROW = 1e-10
 
 
@@ -90,3 +91,16 @@ def class_scores(
     known, left_out = copies.any(axis=1), scorer.get("left_out", targets)
     scores[known] = copies[known] @ left_out / copies[known].sum(axis=1, keepdims=True)
     return scores
+
+
+def needed_doubt(left_out: np.ndarray, codes: np.ndarray) -> float:
+    """How much of the even distribution to mix in, so that no label is given 0.9 without proof.
+
+    The proof is that left-out rows with such a score are right that often, by a lower bound.
+    """
+    is_sure = left_out.max(axis=1) >= _SURE
+    n_right = np.sum(left_out[is_sure].argmax(axis=1) == codes[is_sure])
+    n_wrong = is_sure.sum() - n_right
+    if betaincinv(n_right + 1, n_wrong + 1, 0.2) >= _SURE:
+        return float(1 / (is_sure.sum() + 2))  # even a clean record proves no certainty
+    return (1.01 - _SURE) / (1 - 1 / left_out.shape[1])
