@@ -13,7 +13,7 @@ import histolearn
 LAZY_PACKAGES = ["histolearn", "histolearn.evaluation", "histolearn.io"]
 NUMERIC = {"numpy", "scipy", "sklearn", "pandas", "numba", "panel"}
 NOT_FOR_TRAINING = {"sklearn.ensemble", "pooch", "requests", "h5py", "clevercsv"}
-NOT_FOR_TRAINING |= {"holoviews", "matplotlib", "histolearn.io.formats", "histolearn.models"}
+NOT_FOR_TRAINING |= {"holoviews", "matplotlib", "histolearn.io.read", "histolearn.models"}
 
 
 def value_after(code, expression):
@@ -45,7 +45,7 @@ loaded = list(sys.modules)
 import histolearn
 histolearn.datasets.load_dataset, histolearn.features.text, histolearn.io.read_dataset
 histolearn.evaluation.retrieval, histolearn.distances.neighbors, histolearn.kernels.tiles
-histolearn.io.formats, histolearn.learners.cdml.CDML, histolearn.evaluation.knn.MetricKNN
+histolearn.io.read, histolearn.learners.cdml.CDML, histolearn.evaluation.knn.MetricKNN
 """
     loaded = set(value_after(code, "loaded"))
     assert (

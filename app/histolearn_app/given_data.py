@@ -3,7 +3,6 @@
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,15 @@ from histolearn.datasets import Dataset
 from histolearn.distances.histograms import as_finite
 from histolearn.io import read_dataset
 from histolearn.io.decisions import Decisions
-from histolearn.io.formats import READER_OPTIONS as READER_OPTIONS
-from histolearn.io.table import read_table
+from histolearn.io.layout import lay_out
+from histolearn.io.options import Options
+from histolearn.io.table import table_of_cells
 from histolearn.learners.common.groups import encode_groups
 from histolearn_app.pages.export.snippet import ARRAYS
 
 _TABLE_OPTIONS = (
-    *("label", "groups", "ids", "label_pattern", "cut", "columns", "exclude"),
-    *("text", "stop_words", "max_words", "decimal"),
+    *("label", "groups", "ids", "label_pattern", "cut", "columns", "side", "exclude"),
+    *("text", "stop_words", "max_words", "decimal", "repeats"),
 )
 _Picked = list[Hashable] | Hashable
 
@@ -141,8 +141,12 @@ def _from_table(table: pd.DataFrame, choices: dict[str, Any]) -> GivenData:
     if choices.get("label") in table:
         choices["label"] = str(choices["label"])  # a name comes before a position
     named = table.set_axis(list(columns), axis=1).reset_index(drop=True)
-    log = Decisions(Path("The DataFrame"))
-    dataset = read_table(named, log, lambda row: f"row {table.index[row]}", **choices)
+    log, options = Decisions("The DataFrame"), Options(transpose=False, **choices)
+    with log.asking():
+        cells = table_of_cells(named, lambda row: f"row {table.index[row]}", options.decimal)
+        dataset = lay_out(cells, options, None, log)
+    if dataset.feature_step is None and not columns.keys() >= {*(dataset.feature_names or ())}:
+        return GivenData(replace(dataset, name=ARRAYS))  # a long table
     if dataset.feature_step is None:
         picked: _Picked = [columns[name] for name in dataset.feature_names or ()]
     else:

@@ -3,7 +3,7 @@ import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from histolearn_app.pages.background import Background
+from histolearn_app.widgets.background import Background
 
 
 def test_items_and_then_the_error_arrive_on_the_loop():

@@ -114,4 +114,4 @@ def test_a_zip_of_images_and_a_new_image_as_the_query(open_page, tmp_path):
     driver.press("Predict")
     drop(driver, tmp_path / "new.zip", "Drop new samples")
     cells = driver.page.get_by_role("table", name="Labels of the new samples").get_by_role("cell")
-    expect(cells).to_contain_text(["new.jpg", "green", "1.00", "green/"])
+    expect(cells).to_contain_text(["new.jpg", "green", "0.", "yes", "green/"])

@@ -34,7 +34,7 @@ def test_a_panel_is_opened_enlarged_saved_and_put_away(open_page):
 
     svg = ElementTree.parse(saved("SVG"))
     assert {"Map", "query", *"0123456789"} <= {text.text for text in svg.iterfind(".//{*}text")}
-    assert len(svg.findall(".//{*}path[@fill-opacity='0.8']")) == 1000  # one for each sample
+    assert len(svg.findall(".//{*}path[@fill-opacity='0.8']")) == 201  # the held-out samples
     picture = Image.open(saved("PNG")).convert("RGB")
     canvas = card.locator("canvas")
     script = """canvas => {

@@ -37,7 +37,7 @@ def test_new_samples_are_labelled_by_the_model_on_screen_and_by_a_saved_one(open
     driver.press("Train on this")
     expect(driver.headline).to_contain_text("33 held-out")
     driver.press("Export")
-    expect(page.locator(".about-model .text")).to_contain_text("gallery: the names")
+    expect(page.locator(".about-model .text")).to_contain_text("can be recovered")
     classifier = load_classifier(fetch(driver, "Model", tmp_path / "saved.histolearn"))
     page.get_by_role("checkbox", name="with their gallery").uncheck()
     expect(page.locator(".about-model .text")).to_contain_text("no gallery")

@@ -33,8 +33,9 @@ def one_line_complaint(capsys, *argv):
     except SystemExit as stop:
         status = stop.code
     assert status != 0
-    (line,) = capsys.readouterr().err.splitlines()
-    return line
+    lines, _, corner = capsys.readouterr().err.partition("\n\n")
+    assert corner or len(lines.splitlines()) == 1  # only the reader's questions take several
+    return lines.strip()
 
 
 @pytest.mark.parametrize(

@@ -64,8 +64,7 @@ def test_higher_ranks_are_left_out_only_if_they_are_sums():
 def test_a_long_table_is_not_taken_for_samples_of_one_bin():
     long = COUNTS.join(SHEET).reset_index().melt(["sample", "soil"], var_name="tree")
     long.to_csv("long.csv", index=False)
-    with pytest.raises(ValueError, match=r"long table.*'sample' and 'tree'"):
-        read_dataset("long.csv", label="soil")
+    assert_array_equal(read_dataset("long.csv", label="soil").X, COUNTS)
 
 
 def test_an_array_called_groups_gives_the_groups():

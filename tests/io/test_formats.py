@@ -94,8 +94,8 @@ def test_archives_of_several_files_are_explained(write, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("t.json", '[{"p": 1, "kind": "oak"},\n{"p": 2, "kind": "ash"}]', "is JSON"),
-        ("t.npy", b"\x93NUMPY\1\0", "np.savez"),
+        ("t.json", '[{"p": 1, "kind": "oak"},\n{"p": 2, "ki', "not a whole JSON"),
+        ("t.csv", b"\x93NUMPY\1\0", "extension .npy"),
         ("t.xls", "<html><table>", "web page"),
     ],
 )
@@ -141,7 +141,8 @@ def test_matrix_market_either_way_round(tmp_path, write, form):
     mmwrite(tmp_path / "t.mtx", form(np.transpose(X)))
     with pytest.raises(ChoiceError, match="no labels"):
         read_dataset(tmp_path / "t.mtx")
-    assert read_dataset(tmp_path / "t.mtx", labelled=False).X.shape == (3, 4)
+    with pytest.raises(ChoiceError, match="each row is a sample, or each column"):
+        read_dataset(tmp_path / "t.mtx", labelled=False)
     assert values(read_dataset(tmp_path / "t.mtx", labelled=False, transpose=True)) == (X, None)
     labels = write("labels.csv", "name,kind\n" + "".join(map("{},{}\n".format, IDS, Y)))
     data = read_dataset(tmp_path / "t.mtx", metadata=labels)

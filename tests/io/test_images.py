@@ -178,7 +178,7 @@ def test_wrong_arguments_are_explained(tmp_path):
         with pytest.raises(ValueError, match="Check the path"):
             read(tmp_path / "missing")
     with pytest.raises(ValueError, match="choose from colour"):
-        read_images(tmp_path, "surf")
+        read_images(zipped(tmp_path, CLEAN), "surf")
 
 
 @pytest.mark.parametrize("limit", ["BYTES", "UNPACKED", "PIXELS", "CELLS"])

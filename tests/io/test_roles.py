@@ -74,11 +74,12 @@ def test_an_identifier_with_no_header(read):
     assert data.ids[3] == "60000"
 
 
-def test_a_bin_that_drowns_the_others_is_pointed_out(read):
-    data = read(before("iron", [9000 + 400 * i for i in SHUFFLED]))
-    assert data.feature_names[0] == "iron"
-    assert any(note.startswith("The bin 'iron' holds 99 %") for note in data.notes)
-    assert not any("holds" in note for note in read(TREES).notes)
+def test_a_column_that_drowns_the_others_is_asked_about(read):
+    table = before("iron", [9000 + 400 * i for i in SHUFFLED])
+    with pytest.raises(ChoiceError, match="'iron' may be no bin"):
+        read(table)
+    assert read(table, side="(none)").feature_names[0] == "iron"
+    assert is_trees(read(table, side="iron"))
 
 
 @pytest.mark.parametrize(

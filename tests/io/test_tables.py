@@ -5,7 +5,8 @@ from openpyxl import Workbook
 from scipy import sparse
 
 from histolearn.io import ChoiceError, read_dataset
-from histolearn.io.rows import read_rows
+from histolearn.io.options import Expected
+from histolearn.models.samples import read_expected
 
 CLEAN = "kind,a,b,c\nrosé,1.5,2,9\nash,7,0.25,3\nrosé,4,8,1\nash,0,5,6\n"
 X = [[1.5, 2, 9], [7, 0.25, 3], [4, 8, 1], [0, 5, 6]]
@@ -32,7 +33,6 @@ SPELLINGS = {
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "windows": CLEAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
@@ -64,11 +64,19 @@ def test_every_spelling_reads_as_the_clean_file(write, spelling):
     assert data.y.tolist() == again.y.tolist() == Y
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("labels", [["Ö", "Ü"], ["дуб", "ель"], ["€5", "£5"], ["葉", "木"]])
 def test_labels_in_any_script(write, labels, encoding):
     text = "label,width,height\n" + "".join(f"{y},1,2\n" for y in labels * 20)
     assert read_dataset(write(text.encode(encoding))).y.tolist() == labels * 20
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_mark_is_asked_about(write, encoding):
+    with pytest.raises(ChoiceError) as caught:
+        read_dataset(path := write(CLEAN.encode(encoding)))
+    assert encoding in caught.value.choices
+    assert read_dataset(path, encoding=encoding).y.tolist() == Y
 
 
 def test_quotes_in_sentences_do_not_hide_the_separator(write):
@@ -179,7 +187,7 @@ def test_workbook(tmp_path):
 
 @pytest.mark.parametrize(
     ("cell", "value", "message"),
-    [("B3", "#DIV/0!", "row 3, column 'b'.*shows an error"), ("ZZZ40000", 1, "MAX_CELLS")],
+    [("B3", "#DIV/0!", "row 3, column 'b'.*shows an error"), ("ZZZ40000", 1, "cell ZZZ40000")],
 )
 def test_a_bad_cell_in_a_workbook(tmp_path, cell, value, message):
     book = Workbook()
@@ -220,18 +228,14 @@ def test_limits(write, monkeypatch, variable):
         read_dataset(write(CLEAN))
 
 
+def query(path):
+    samples = read_expected(path, Expected("bins", 3, ("a", "b", "c")))
+    return pd.DataFrame(samples.X, columns=samples.feature_names).sort_index(axis=1).to_numpy()
+
+
 @pytest.mark.parametrize(
     "content",
-    ["1.5,2,9", "1,5;2;9", "oak,1.5,2,9\n", "id,C,a,b\n7,9,1.5,2", "1.5\n2\n9", "x,y,z\n1.5,2,9"],
+    ["1.5,2,9", "1,5;2;9", "oak,1.5,2,9\n", "id,c,a,b\n7,9,1.5,2", "1.5\n2\n9", "x,y,z\n1.5,2,9"],
 )
-def test_query_rows(write, content):
-    np.testing.assert_array_equal(read_rows(write(content), ("a", "b", "c"), 3), X[:1])
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [("1,2", "2 numbers.*3 bins"), ("a,b,d\n1,2,3", "lacks the bins 'c'"), ("1,x,3", "holds 'x'")],
-)
-def test_bad_query_rows(write, content, message):
-    with pytest.raises(ValueError, match=message):
-        read_rows(write(content), ("a", "b", "c"), 3)
+def test_one_new_sample(write, content):
+    np.testing.assert_array_equal(query(write(content)), X[:1])

@@ -84,7 +84,9 @@ def test_anchors_get_their_left_out_scores_and_only_maps_are_split_by_bin(model)
     shares, Z = learned_shares(pair, model), model.transform(X[:2])
     if isinstance(model, AutoMetric):
         assert shares is None
-        np.testing.assert_allclose(model.class_shares(Z), model._scorer["left_out"][:2], atol=model._doubt)
+        np.testing.assert_allclose(
+            model.class_shares(Z), model._scorer["left_out"][:2], atol=model._doubt
+        )
     else:
         assert shares.sum() == pytest.approx(pairwise(Z)[0, 1], rel=1e-4)
 

@@ -36,8 +36,11 @@ def names():
 
 def breaks(then, now):
     """The ways in which a call that suited the parameters `then` could fail `now`."""
+    # Keywords may be spelled out in place of **, and the manual's examples then test them.
+    spells_out = any(kind == "KEYWORD_ONLY" for _, kind, _ in now)
+    kept = [old for old in then if not (old[1] == "VAR_KEYWORD" and spells_out)]
     as_required = [[name, kind, None] for name, kind, _ in now]  # gaining a default breaks no call
-    found = [f"{old[0]} is gone or changed" for old in then if old not in [*now, *as_required]]
+    found = [f"{old[0]} is gone or changed" for old in kept if old not in [*now, *as_required]]
     positions = [[name for name, kind, _ in side if kind in BY_POSITION] for side in (then, now)]
     if positions[0] != positions[1]:
         found.append("the positional parameters differ; a new one is keyword-only")

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from histolearn_app.cli import compare, download, fit, predict, publish, reproduce, serve, transform
 from histolearn_app.cli.interrupt import INTERRUPTED, prompt_ctrl_c
-from histolearn_app.cli.terminal import say
+from histolearn_app.cli.terminal import Questions, say
 
 __all__ = ["main"]
 
@@ -76,6 +76,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (ValueError, OSError) as error:
         say(f"histolearn {arguments.command}: {error}")
+        for line in error.further_lines if isinstance(error, Questions) else ():
+            say(line)
         return 1
     except MemoryError:
         say(f"histolearn {arguments.command}: out of memory. Use fewer rows, bins or components.")

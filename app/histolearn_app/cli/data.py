@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from histolearn_app.cli.terminal import ProgressCallback
+from histolearn_app.cli.terminal import ProgressCallback, Questions
 
 if TYPE_CHECKING:
     from histolearn.datasets import Dataset
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     Reader = Callable[..., Dataset]
 
 _OWN_FLAGS = ("label", "metadata", "groups", "features")
-_LISTS = ("columns", "exclude")
-_NOT_FOR_READERS = ("path", "progress")
+_LISTS = ("columns", "side", "exclude")
+_LONGEST_CELL = 16
 
 
 def add_arguments(parser: argparse.ArgumentParser, *, required: bool) -> None:
@@ -83,14 +83,16 @@ def read(
     try:
         return _read_file(reader or read_dataset, source, _options(arguments), progress)
     except ChoiceError as error:
-        raise ValueError(f"{error.args[0]} {_flag_to_pass(error)}") from error
+        raise Questions(_questions(error)) from error
 
 
 def _options(arguments: argparse.Namespace) -> dict[str, Any]:
+    from histolearn.io.options import KEYWORDS
+
     options: dict[str, Any] = {}
     for name, value in arguments.read:
-        if name in _NOT_FOR_READERS:
-            raise ValueError(f"--read cannot set {name}. Leave it out.")
+        if name not in KEYWORDS:
+            raise ValueError(f"--read cannot set {name}. It takes {', '.join(KEYWORDS)}.")
         if name in _LISTS:
             options[name] = (*options.get(name, ()), *map(str.strip, value.split(",")))
         else:
@@ -115,9 +117,38 @@ def _read_file(
         raise
 
 
+def _questions(error: "ChoiceError") -> list[str]:
+    """All that is open, the table as the first answers would read it, and those as flags."""
+    from histolearn.io.errors import NoLabelsError
+
+    questions = [error, *error.others]
+    lines = [f"{question.args[0]} {_flag_to_pass(question)}" for question in questions]
+    flags = [
+        _flag(q.option, q.choices[0])
+        for q in questions
+        if q.choices and not isinstance(q, NoLabelsError)
+    ]
+    if error.corner:
+        lines += ["", f"With {' '.join(flags)} it is read as:" if flags else "It is read as:"]
+        cells = [[_shortened(cell) for cell in row] for row in error.corner]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return lines
+
+
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= _LONGEST_CELL else f"…{cell[1 - _LONGEST_CELL :]}"
+
+
+def _flag(option: str, value: object) -> str:
+    text = ",".join(value) if isinstance(value, tuple) else str(value)
+    text = text.lower() if isinstance(value, bool) else shlex.quote(text)
+    return f"--{option} {text}" if option in _OWN_FLAGS else f"--read {option}={text}"
+
+
 def _flag_to_pass(error: "ChoiceError") -> str:
-    from histolearn.io.decisions import NONE
     from histolearn.io.errors import NoLabelsError, listing
+    from histolearn.io.options import NONE
 
     option, choices = error.option, error.choices
     if isinstance(error, NoLabelsError):
@@ -128,10 +159,12 @@ def _flag_to_pass(error: "ChoiceError") -> str:
             "Pass --metadata FILE, a table with each sample's name and its label or, if the "
             "samples have no names, their labels in order."
         )
+    if not choices:
+        return f"Leave out --{option}." if option in _OWN_FLAGS else f"Leave out --read {option}."
+    if option == "transpose" and len(choices) == 2:
+        return f"Pass {_flag(option, False)} for rows, or {_flag(option, True)} for columns."
     if option in ("label", "groups") and len(choices) > 1:  # none is likelier than the others
         return f"Pass --{option} with one of: {listing(choices)}."
-    flag = f"--{option} " if option in _OWN_FLAGS else f"--read {option}="
-    if not choices:
-        return f"Leave out {flag[:-1]}."
-    example = f"Pass {flag}{shlex.quote(str(choices[0]))}"
-    return f"{example}, or another of: {listing(choices[1:])}." if choices[1:] else f"{example}."
+    if len(choices) <= 3 or option == "side":
+        return f"Pass {', or '.join(_flag(option, choice) for choice in choices)}."
+    return f"Pass {_flag(option, choices[0])}, or another of: {listing(choices[1:])}."

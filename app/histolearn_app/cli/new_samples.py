@@ -54,7 +54,7 @@ def check_order(arguments: argparse.Namespace) -> None:
 
 
 def _is_model(path: str) -> bool:
-    from histolearn.io.packed import head_of
+    from histolearn.io.formats.packed import head_of
     from histolearn.models.archive import starts_as_model
 
     file = Path(path).expanduser()

@@ -9,7 +9,6 @@ from unicodedata import category
 ProgressCallback = Callable[[int, int | None, str], None]
 # The library words these ways out for someone who passes arguments.
 _FLAGS = {
-    r"\bset transpose\.$": "pass --read transpose=true.",
     r"\bset groups to \(none\)\.$": "pass --groups '(none)'.",
     r"\bTry (n_components=\d+)": r"Try histolearn fit with --set \1",
 }
@@ -56,3 +55,11 @@ def progress_bar() -> Iterator[ProgressCallback]:
     finally:
         if bar is not None:
             bar.close()
+
+
+class Questions(ValueError):
+    """What a command must be told before it can go on. It takes several lines to ask."""
+
+    def __init__(self, lines: list[str]) -> None:
+        super().__init__(lines[0])
+        self.further_lines = lines[1:]

@@ -12,9 +12,10 @@ import panel as pn
 from histolearn import CollapseWarning
 from histolearn.datasets import DATASETS, Dataset, load_dataset
 from histolearn.io.assemble import assemble
+from histolearn.io.options import KEYWORDS
 from histolearn.learners.common.advice import collapse_warning
 from histolearn_app import widgets
-from histolearn_app.given_data import READER_OPTIONS, GivenData, take_data
+from histolearn_app.given_data import GivenData, take_data
 from histolearn_app.hosts.dashboard import Dashboard
 from histolearn_app.hosts.keeper import Keeper
 from histolearn_app.hosts.kernel import call_before_rerun, in_notebook
@@ -131,8 +132,8 @@ class Explorer(Dashboard):
 
 def open_explorer(X: Any, y: Any, options: dict[str, Any]) -> Explorer:
     """Check everything now: an error belongs under the cell, not in a thread."""
-    choices = {name: value for name, value in options.items() if name in READER_OPTIONS}
-    settings = {name: value for name, value in options.items() if name not in READER_OPTIONS}
+    choices = {name: value for name, value in options.items() if name in KEYWORDS}
+    settings = {name: value for name, value in options.items() if name not in KEYWORDS}
     if X is not None and "dataset" in settings:
         raise ValueError("dataset chooses a built-in set. Give either it or X.")
     if _is_built_in(X) and y is None:

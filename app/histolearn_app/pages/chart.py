@@ -8,7 +8,7 @@ import panel as pn
 from bokeh.document import Document
 
 from histolearn_app.figures.scene import Scene
-from histolearn_app.pages.background import Background
+from histolearn_app.widgets.background import Background
 
 # HoloViews keeps its options in one table, and each drawing thread competes for the GIL.
 drawing = threading.Lock()

@@ -8,9 +8,9 @@ from histolearn.datasets.domain_photographs import attach_photographs
 from histolearn.datasets.download import Transfer, download
 from histolearn.datasets.photographs import COLLECTIONS, DOMAINS, megabytes
 from histolearn_app.figures.words import span
-from histolearn_app.pages.background import Background
 from histolearn_app.panels.base import View
 from histolearn_app.state.store import Store
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import button, row
 from histolearn_app.widgets.text import Text
 

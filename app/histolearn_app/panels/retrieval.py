@@ -1,5 +1,6 @@
 """A query's nearest neighbours, under the plain and the learned distance."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from histolearn_app.figures.retrieval import outside_results, sample_results
 from histolearn_app.panels.base import View, card
 from histolearn_app.state.store import Store
 from histolearn_app.training.cell import Cell
-from histolearn_app.training.query import read_query
+from histolearn_app.training.query import OutsideQuery, read_query
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.dropper import Dropper
 from histolearn_app.widgets.plain import button
 from histolearn_app.widgets.strip import Strip
@@ -69,9 +71,22 @@ class Retrieval(View):
                 store.cell = ""
 
     def _take_query(self, path: Path) -> None:
-        if self.store.split is not None:
-            self.store.param.update(outside_query=read_query(path, self.store.split), notice="")
-        self._dropper.close()
+        if (split := self.store.split) is None:
+            return
+
+        def reading() -> Iterator[OutsideQuery]:
+            yield read_query(path, split)
+
+        def show(queries: list[OutsideQuery]) -> None:
+            if self.store.split is split:
+                self.store.param.update(outside_query=queries[0], notice="")
+
+        def end(error: Exception | None) -> None:
+            self._dropper.close()
+            if error is not None:
+                self._complain(str(error))
+
+        Background(reading(), show, end)
 
     def _complain(self, text: str) -> None:
         self.store.notice = text

@@ -9,12 +9,16 @@ from PIL import Image
 from scipy import sparse
 
 from histolearn.distances import as_histograms
+from histolearn.distances.histograms import as_finite
 from histolearn.distances.neighbors import nearest
 from histolearn.evaluation.monitor import SHOWN_NEIGHBORS
 from histolearn.io.encoding import read_text
 from histolearn.io.images import read_image
-from histolearn.io.rows import read_rows
+from histolearn.io.options import Expected
+from histolearn.learners.common.bins import are_names, match_bins
+from histolearn.models.samples import read_expected
 from histolearn_app.training.split import Split
+from histolearn_app.training.uploads import read_safely
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +53,28 @@ def read_query(path: Path, split: Split) -> OutsideQuery:
                 f"The bins of {dataset.name} were not computed here, so an image cannot be turned "
                 "into them. Drop a CSV file with one row, or load images under Data."
             )
-        picture = read_image(path, white=getattr(step, "white_", None))
+        picture = read_safely([path], read_image, path, white=getattr(step, "white_", None))
         row = step.transform([picture])
     elif step is not None and dataset.pictures is None and path.suffix.lower() == ".txt":
-        row = step.transform([read_text(path)])
+        row = step.transform([read_safely([path], read_text, path)])
     else:
-        row = read_rows(path, dataset.feature_names, split.X.shape[1])[:1]
+        row = _first_row(path, split)
     return outside_query(path.name, split, row, picture)
+
+
+def _first_row(path: Path, split: Split) -> Any:
+    names, n_bins = split.dataset.feature_names, split.X.shape[1]
+    expected = Expected("bins", n_bins, names if are_names(names) else None)
+    samples = read_safely([path], read_expected, path, expected)
+    row, given = as_finite(samples.X)[:1], samples.feature_names or ()
+    if expected.names is not None and expected.among(given):
+        return match_bins(expected.names, given, counts=split.plain == "chi2").take(row)
+    if row.shape[1] != n_bins:
+        raise ValueError(
+            f"{path.name}: a row has {row.shape[1]:,} numbers, but the data has {n_bins:,} bins. "
+            "Give one number for each bin, or a header that names them."
+        )
+    return row
 
 
 def outside_query(name: str, split: Split, row: Any, picture: np.ndarray | None) -> OutsideQuery:

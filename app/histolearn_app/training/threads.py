@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from histolearn.evaluation.jobs import stop_on
+from histolearn.evaluation.processes import stop_on
 
 _GRACE_SECONDS = 30  # enough to finish compiling
 exiting = threading.Event()  # a worker checks this between its steps

@@ -6,10 +6,8 @@ from histolearn.lazy import lazy_names
 
 if TYPE_CHECKING:
     from histolearn.io.errors import ChoiceError
-    from histolearn.io.formats import read_dataset
+    from histolearn.io.read import read_dataset
 else:
-    __getattr__, __dir__ = lazy_names(
-        __name__, {"ChoiceError": ".errors", "read_dataset": ".formats"}
-    )
+    __getattr__, __dir__ = lazy_names(__name__, {"ChoiceError": ".errors", "read_dataset": ".read"})
 
 __all__ = ["ChoiceError", "read_dataset"]

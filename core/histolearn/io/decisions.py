@@ -1,47 +1,61 @@
-"""The record of what a reader decides, and the checks that end every reading."""
+"""The record of what a reader decides about a file, and of what it has to ask."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
-from scipy import sparse
-
-from histolearn.datasets import Dataset, Guess
+from histolearn.datasets import Guess
 from histolearn.datasets.limits import LimitError
 from histolearn.extras import MissingExtraError
 from histolearn.io.errors import ChoiceError, NoLabelsError, ReadError, listing
 
-NONE = "(none)"
-_MOST_OF_THE_MASS = 0.9
 _ROWS_NAMED = 5
 
 
 class Decisions:
-    """The guesses and notes about one file."""
+    """The guesses, notes and open questions about the file that messages call `name`."""
 
-    def __init__(self, path: Path) -> None:
-        self.name = path.name
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.guesses: dict[str, Guess] = {}
         self.notes: list[str] = []
-        # For new samples: the names, if any, of the bins of the model that they are read for.
-        self.expected_bins: Sequence[str] | None = None
+        self.questions: list[ChoiceError] = []
+        self.corner: list[list[str]] = []
         self._left_out: dict[str, str] = {}
 
     def pick(
         self, option: str, given: Any, choices: Iterable[Any], guess: Any = None, doubt: str = ""
     ) -> Any:
-        """Record and return the caller's choice, or else the guess; with neither, ask."""
+        """Record and return the caller's choice, or else the guess.
+
+        With neither, the question is kept for the end of the reading, which goes on with the first
+        choice. So the user learns at once of all that is open.
+        """
         choices = tuple(choices)
         if given is not None:
             guess = self.match(option, given, choices)
-        elif guess is None:
-            raise self.ask(doubt, option, choices)
         self.guesses[option] = Guess(guess, choices)
-        return guess
+        if guess is not None:
+            return guess
+        self.questions.append(self.ask(doubt, option, choices))
+        return choices[0]
+
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """Raise the open questions at the end. A fault that follows one may be due to it."""
+        try:
+            yield
+        except ChoiceError as question:
+            if question.option not in [earlier.option for earlier in self.questions]:
+                self.questions.append(question)
+        except ValueError as error:
+            if not self.questions:
+                vars(error).setdefault("guesses", self.guesses)
+                raise
+        if self.questions:
+            first = self.questions[0]
+            first.others, first.corner = tuple(self.questions[1:]), self.corner
+            raise first
 
     def match(self, option: str, given: Any, choices: Sequence[Any]) -> Any:
         """Find `given` among the choices, in another letter case if need be."""
@@ -94,74 +108,10 @@ class Decisions:
         """Turn the many errors that a library raises on a damaged file into one."""
         try:
             yield
-        except (LimitError, ChoiceError, MissingExtraError, MemoryError):
+        except (LimitError, ReadError, MissingExtraError, MemoryError):
             raise
         except Exception as error:
             raise self.error(
                 f"this is not a whole {kind} file. It is cut off or damaged, or has the wrong "
                 "extension. Save or copy it again."
             ) from error
-
-    def dataset(
-        self, X: Any, y: np.ndarray | None, place: Callable[[int], str] | None = None, **fields: Any
-    ) -> Dataset:
-        """Check the samples and wrap them up. `place` words where a row is in the file."""
-        if 0 in X.shape:
-            raise self.error("there are no samples. Each needs a row of numbers and a label.")
-        values = X.data if sparse.issparse(X) else X
-        least, most = values.min(initial=0), values.max(initial=0)
-        if not np.isfinite([least, most]).all():
-            cells = sparse.coo_matrix(X)
-            first = np.argmin(np.isfinite(cells.data))
-            raise self.error(
-                f"row {cells.row[first] + 1}, column {cells.col[first] + 1} is missing or "
-                "infinite. Fill it in or remove the row."
-            )
-        histograms = bool(least >= 0)
-        if not histograms:
-            self.notes.append("Some values are negative, so the rows are not histograms.")
-        elif X.shape[1] > 1 and self.expected_bins is None:
-            self._note_mass(X, place, fields.get("ids"), fields.get("feature_names"))
-        classes = [] if y is None else pd.unique(y).tolist()
-        if len({str(name).casefold() for name in classes}) < len(classes):
-            self.notes.append("Some labels differ in letter case only; they are separate classes.")
-        return Dataset(
-            X=X,
-            y=cast(np.ndarray, y),
-            name=self.name,
-            description=describe(X.shape, classes if y is not None else None),
-            notes=tuple(dict.fromkeys(self.notes)),
-            guesses=self.guesses,
-            histograms=histograms,
-            **fields,
-        )
-
-    def _note_mass(
-        self,
-        X: Any,
-        place: Callable[[int], str] | None,
-        ids: Sequence[str] | None,
-        bins: Sequence[str] | None,
-    ) -> None:
-        """Point out rows of zeros, and a bin that drowns the others."""
-        totals = np.asarray(X.sum(axis=1), dtype=float).ravel()
-        if (zeros := np.flatnonzero(totals == 0)).size:
-            names = None if ids is None else [ids[i] for i in zeros.tolist()]
-            where = place or (lambda row: f"row {row + 1}")
-            heading = "Samples that hold only zeros"
-            self.note_rows(heading, len(zeros), names, lambda i: where(zeros[i]))
-        rows = np.flatnonzero(totals)[:: max(1, len(totals) // 1000)]
-        if len(rows) and X.shape[1] > 2:
-            shares = np.asarray(X[rows].T @ (1 / totals[rows])).ravel() / len(rows)
-            if shares.max() >= _MOST_OF_THE_MASS:
-                top = int(shares.argmax())
-                name = top + 1 if bins is None else repr(bins[top])
-                self.notes.append(
-                    f"The bin {name} holds {100 * shares.max():.0f} % of the average sample. "
-                    "If it is not an amount like the others, leave it out."
-                )
-
-
-def describe(shape: tuple[int, ...], labels: ArrayLike | None) -> str:
-    classes = ", with no labels" if labels is None else f" in {len(np.unique(labels)):,} classes"
-    return f"{shape[0]:,} samples of {shape[1]:,} bins{classes}."

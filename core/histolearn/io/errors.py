@@ -1,6 +1,6 @@
 """What a reader raises, beyond a plain ValueError."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from histolearn.datasets import Guess
@@ -23,6 +23,10 @@ class ChoiceError(ReadError):
         The values that the keyword may take.
     guesses : dict
         What had been decided about the file by then, as in `Dataset.guesses`.
+    others : tuple of ChoiceError
+        Whatever else is open, if each question gets its first choice.
+    corner : list of list of str
+        A header and the first rows and columns, as those first choices would read them.
 
     Examples
     --------
@@ -30,22 +34,28 @@ class ChoiceError(ReadError):
     Two columns could be the label. Set label to one of: 'site', 'kind'.
     """
 
+    others: tuple["ChoiceError", ...] = ()
+    corner: Sequence[Sequence[str]] = ()
+
     def __init__(self, message: str, option: str, choices: Iterable[Any]) -> None:
         self.option = option
         self.choices = tuple(choices)
         super().__init__(message, option, self.choices)
 
     def __str__(self) -> str:
-        return f"{self.args[0]} Set {self.option} to one of: {listing(self.choices)}."
+        return " ".join(f"{each.args[0]} {each.way_out()}" for each in (self, *self.others))
+
+    def way_out(self) -> str:
+        return f"Set {self.option} to one of: {listing(self.choices)}."
 
 
 class NoLabelsError(ChoiceError):
     """A table holds no labels. They may be in a second one, or may not be needed."""
 
-    def __str__(self) -> str:
+    def way_out(self) -> str:
         return (
-            f"{self.args[0]} Name a table that has them with metadata, or set labelled=False to "
-            "read the samples alone."
+            "Name a table that has them with metadata, or set labelled=False to read the samples "
+            "alone."
         )
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from histolearn.io.formats import read_dataset, read_metadata_file
-from histolearn.io.metadata import Metadata
+from histolearn.io.layout.metadata import Metadata
+from histolearn.io.read import read_dataset, read_metadata_file
 
 # A table of labels may hold a few numbers, such as an age.
 _FEW_COLUMNS = 2

@@ -1,31 +1,23 @@
 """Bring new samples into the form that a fitted model takes."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from histolearn.datasets import Dataset, Guess
+from histolearn.datasets import Dataset
 from histolearn.distances.histograms import Rows, as_finite
 from histolearn.evaluation.knn import MetricKNN, steps_of
-from histolearn.features.base import ImageFeatures, Progress
+from histolearn.features.base import ImageFeatures
 from histolearn.features.text import BagOfWords
 from histolearn.io.assemble import RowScaler
-from histolearn.io.errors import ChoiceError, ReadError
-from histolearn.io.formats import read_expecting
-from histolearn.io.images import GREY_NOTE
-from histolearn.io.texts import is_one_text, read_one_text
-from histolearn.io.words import WORDS_NOTE
+from histolearn.io.options import Expected, Options
+from histolearn.io.read import read
 from histolearn.learners.common.bins import are_names, known_bins, known_profile, match_bins
 from histolearn.learners.common.profile import BinProfile, columns_fit
-
-# Reads the file, given values for options that the user has left open.
-_Read = Callable[[Mapping[str, object]], Dataset]
 
 
 class Intake(NamedTuple):
@@ -115,122 +107,29 @@ def _check_kind(intake: Intake, given: str) -> None:
         raise ValueError(f"The model takes {wanted}, and these samples are {given}.")
 
 
-def read_samples(
-    path: str | os.PathLike[str],
-    model: BaseEstimator,
-    *,
-    progress: Progress | None = None,
-    **options: object,
-) -> Dataset:
-    """Read new samples for a model, whose bins settle how a table is laid out.
+def expected_by(intake: Intake) -> Expected:
+    if isinstance(intake.features, ImageFeatures):
+        return Expected("images", intake.n_bins, white=intake.features.white_)
+    if intake.features is not None:
+        return Expected("texts", intake.n_bins)
+    names = intake.names if are_names(intake.names) else None
+    return Expected("bins", intake.n_bins, names, intake.zero_based)
+
+
+def read_samples(path: str | os.PathLike[str], model: BaseEstimator, **options: Any) -> Dataset:
+    """Read new samples for a model, whose bins are evidence of how a table is laid out.
 
     `options` are those of `read_dataset`, and its errors are raised. No label is needed.
     """
-    intake = intake_of(model)
-    expected = intake.names if intake.features is None and are_names(intake.names) else None
-    given = {name: value for name, value in options.items() if value is not None}
-
-    def read(settled: Mapping[str, object]) -> Dataset:
-        fixed = {"labelled": False, "progress": progress}
-        return read_expecting(path, {**settled, **given, **fixed}, expected or ())
-
-    if intake.features is None:
-        return _read_rows(read, intake)
-    if isinstance(intake.features, ImageFeatures):
-        dataset = _read_images(read, intake.features.white_)
-    elif is_one_text(file := Path(path).expanduser()):
-        dataset = read_one_text(file, options.get("encoding"))
-    else:
-        dataset = _read_texts(read, {})
-    # The model makes its own bins, so what the reader says of the features does not hold.
-    notes = (note for note in dataset.notes if not note.startswith((GREY_NOTE, WORDS_NOTE)))
-    return replace(dataset, notes=tuple(notes))
+    return read_expected(Path(path), expected_by(intake_of(model)), **options)
 
 
-def _read_images(read: _Read, white: float | None) -> Dataset:
-    dataset = read({})
-    # Deep images must be scaled as the model's own were, however dim these few are.
-    if white and "white" in dataset.guesses and dataset.guesses["white"].value != white:
-        return read({"white": white})
-    return dataset
-
-
-def _read_texts(read: _Read, settled: dict[str, object]) -> Dataset:
-    """Undo the guesses that cannot be right for a model that counts its own words."""
-
-    def is_split_at_spaces(guesses: Mapping[str, Guess]) -> bool:
-        guess = guesses.get("separator")
-        return guess is not None and guess.value == "space" and "separator" not in settled
-
-    try:
-        dataset = read(settled)
-    except ReadError as error:
-        if is_split_at_spaces(error.guesses):
-            return _read_texts(read, settled | {"separator": "tab"})
-        if getattr(error, "option", None) == "stop_words" and "stop_words" not in settled:
-            return _read_texts(read, settled | {"stop_words": "none"})
-        raise
-    if is_split_at_spaces(dataset.guesses):
-        return _read_texts(read, settled | {"separator": "tab"})
-    texts = dataset.raw or ()
-    if _is_guessed_off(dataset, "header") and texts[1:] and len(texts[0].split()) == 1:
-        return read(settled | {"header": True})  # One word above a column of texts is its name.
-    return dataset
-
-
-def _read_rows(read: _Read, intake: Intake) -> Dataset:
-    dataset = read({})
-    if "zero_based" in dataset.guesses:
-        return _in_known_width(read, dataset, intake)
-    if dataset.raw is not None and dataset.feature_names != intake.names:
+def read_expected(path: Path, expected: Expected, **options: Any) -> Dataset:
+    dataset = read(path, Options(**options | {"labelled": False, "expected": expected}))
+    takes_bins = expected.kind == "bins"
+    if takes_bins and dataset.raw is not None and dataset.feature_names != expected.names:
         raise ValueError(
-            f"The model takes a table of its {intake.n_bins:,} bins, and {dataset.name} holds "
+            f"The model takes a table of its {expected.n_bins:,} bins, and {dataset.name} holds "
             f"{_kind_of(dataset.raw)}."
         )
-    if intake.names and are_names(intake.names) and _is_guessed_off(dataset, "header"):
-        with suppress(ValueError):  # Bins that are named by numbers look like a row of counts.
-            headed = read({"header": True})
-            n_found, n_before = (
-                len(set(each.feature_names or ()) & set(intake.names)) for each in (headed, dataset)
-            )
-            if n_found > max(n_before, intake.n_bins / 2):
-                return headed
-    n_rows, n_columns = dataset.X.shape
-    is_on_its_side = n_rows == intake.n_bins != n_columns and not are_names(dataset.feature_names)
-    if is_on_its_side and _is_guessed_off(dataset, "transpose"):
-        return read({"transpose": True})
     return dataset
-
-
-def _in_known_width(read: _Read, dataset: Dataset, intake: Intake) -> Dataset:
-    """A file of numbered bins ends at the last that it fills, and need not fill the first."""
-    counting, is_given = dataset.guesses["zero_based"], "zero_based" in (dataset.options or {})
-    if not is_given and intake.zero_based not in (None, counting.value):
-        if counting.value:
-            raise ChoiceError(
-                f"{dataset.name} has an index 0, but the model's indices count from 1. Number "
-                "the bins as the model's were, or confirm that these count from 0.",
-                "zero_based",
-                [True],
-            )
-        dataset = read({"zero_based": True})
-    if dataset.X.shape[1] == intake.n_bins or are_names(intake.names):
-        return dataset
-    if not is_given and intake.zero_based is None:
-        raise ChoiceError(
-            f"The model takes {intake.n_bins:,} bins, and {dataset.name} ends at another index. "
-            "Do its indices count from 0, rather than from 1?",
-            "zero_based",
-            counting.choices,
-        )
-    X, notes = as_finite(dataset.X), dataset.notes
-    if beyond := X[:, intake.n_bins :].nnz:
-        left_out = f"{beyond:,} of the {X.nnz:,} values"
-        notes += (f"Left out what lies beyond the model's {intake.n_bins:,} bins: {left_out}.",)
-    X.resize((X.shape[0], intake.n_bins))
-    return replace(dataset, X=X, notes=notes)
-
-
-def _is_guessed_off(dataset: Dataset, option: str) -> bool:
-    guess = dataset.guesses.get(option)
-    return guess is not None and not guess.value and option not in (dataset.options or {})

@@ -10,17 +10,17 @@ import panel as pn
 
 from histolearn.datasets import Dataset
 from histolearn.evaluation.comparison import describe_splits, summarise
-from histolearn.evaluation.jobs import apart
 from histolearn.evaluation.methods import by_label
+from histolearn.evaluation.processes import run_in_process
 from histolearn.evaluation.trials import Trial, Trials
 from histolearn.learners.common.settings import phrases
 from histolearn_app.figures.words import span
-from histolearn_app.pages.background import Background
 from histolearn_app.pages.compare.choices import Choices
 from histolearn_app.pages.compare.results import Results
 from histolearn_app.panels.base import View, framed, heading, sheet
 from histolearn_app.state.store import Store
 from histolearn_app.training.recipe import Recipe
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import button, csv_file, download, row, styled
 from histolearn_app.widgets.text import Text
 
@@ -95,7 +95,7 @@ class Compare(View):
         self._trials, self._done, self._compared = trials, [], (data, seed)
         self._caption = f"{data.name}, seed {seed}"
         self._own_settings = own_settings
-        self._job = Background(apart(iter, trials), self._receive, self._finish)
+        self._job = Background(run_in_process(iter, trials), self._receive, self._finish)
         self._receive([])
 
     def cancel(self) -> None:

@@ -10,19 +10,21 @@ from typing import Any
 from histolearn.datasets import Dataset, Guess
 from histolearn.io import ChoiceError
 from histolearn_app.figures.words import Span, span
-from histolearn_app.pages.background import Background
-from histolearn_app.pages.data.guesses import explanation, form, with_offers
-from histolearn_app.pages.data.preview import preview
+from histolearn_app.pages.data.guesses import explanation, form, with_offers, with_questions
+from histolearn_app.pages.data.preview import preview, preview_of_corner
 from histolearn_app.pages.data.upload import Upload
 from histolearn_app.pages.data.wording import for_the_form, title_of
 from histolearn_app.panels.base import framed
 from histolearn_app.state.store import Store
 from histolearn_app.training.split import check_trainable
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.dropper import Inbox
 from histolearn_app.widgets.plain import button, grid, row
 from histolearn_app.widgets.text import Text
 
 _ABOUT_LABELS = ("label", "label_pattern", "labelled", "metadata")
+_SELDOM_WRONG = ("separator", "decimal", "encoding", "header", "skip", "quotes")
+_MORE = "More choices"
 _UNLABELLED = (
     "To train or compare, add a table of labels. If these are new samples, drop them under "
     "Predict, where a model labels them."
@@ -48,6 +50,8 @@ class UploadCard:
 
         self._files, self._preview = row(gap="4px 10px", wrap=True), grid()
         self._form = row(gap="10px 16px", align="start", wrap=True)
+        self._further = row(gap="10px 16px", align="start", wrap=True, visible=False)
+        self._unfold = button(_MORE, self._toggle_further, "link", visible=False)
         self._status = Text(role="status", css_classes=["file-status"])
         self._help, self._stale = Text(visible=False), Text(visible=False)
         self._stale.spans = [span("This preview is of the last reading that worked.", "aside")]
@@ -66,6 +70,8 @@ class UploadCard:
             self._files,
             row(self._status, self._undo, self._compare, self._train, wrap=True),
             self._form,
+            self._unfold,
+            self._further,
             self._help,
             self._stale,
             self._preview,
@@ -79,7 +85,7 @@ class UploadCard:
 
     @property
     def has_form(self) -> bool:
-        return bool(self._form.objects)
+        return bool(self._form.objects or self._further.objects)
 
     def close(self, keep: Collection[Path] = ()) -> None:
         """Stop reading, and delete the labels that were added here, unless they are to `keep`."""
@@ -98,6 +104,10 @@ class UploadCard:
         self._undo.visible = bool(upload.corrections)
         self._status.spans = [span(f"Reading {upload.samples.name}…", "note")]
         self._job = Background(_reading(upload), self._receive, self._end)
+
+    def _toggle_further(self) -> None:
+        self._further.visible = not self._further.visible
+        self._unfold.label = "Fewer choices" if self._further.visible else _MORE
 
     def _cancel(self) -> None:
         if self._job is not None:
@@ -151,7 +161,10 @@ class UploadCard:
         self._show_form(error)  # first: who sees the new preview may type into the form at once
         if dataset is not None:
             self._preview.objects = preview(dataset)
-        self._stale.visible = dataset is None and self.has_preview
+        corner = error.corner if isinstance(error, ChoiceError) and dataset is None else ()
+        if corner:
+            self._preview.objects = preview_of_corner(corner)
+        self._stale.visible = dataset is None and not corner and self.has_preview
         self._set_ready(error is None)
         self._status.spans = self._verdict(error)
         self._changed()
@@ -166,16 +179,23 @@ class UploadCard:
                 for name in corrections
                 if name in before and name not in guesses
             }
-        asked = error.option if isinstance(error, ChoiceError) else None
-        if isinstance(error, ChoiceError) and error.choices:
-            known = guesses[error.option].choices if error.option in guesses else ()
-            guesses[error.option] = Guess(None, tuple(dict.fromkeys([*error.choices, *known])))
+        asked = with_questions(guesses, error)
         guesses = with_offers(guesses, self._dataset)
         guesses.pop("labelled", None)  # samples without labels are previewed unasked
         if self.upload.labels is not None:
             guesses.pop("metadata", None)
         self._guesses = guesses
-        self._form.objects = form(guesses, corrections, asked, self._correct)
+        # The open questions stand out, with the answers so far, and the rest folds away.
+        in_front = {name for name in guesses if name in {*asked, *corrections}}
+        if in_front.isdisjoint(asked):
+            in_front = {
+                name for name in guesses if name not in _SELDOM_WRONG or name in corrections
+            }
+        front = {name: guesses[name] for name in guesses if name in in_front}
+        back = {name: guesses[name] for name in guesses if name not in in_front}
+        self._form.objects = form(front, corrections, asked, self._correct)
+        self._further.objects = form(back, corrections, asked, self._correct)
+        self._unfold.visible = bool(back)
         help_text = explanation(guesses)
         self._help.param.update(spans=[span(help_text, "aside")], visible=bool(help_text))
 
@@ -184,12 +204,15 @@ class UploadCard:
             return [span("Check the guesses below, and correct any that is wrong.", "aside")]
         if not isinstance(error, ChoiceError):
             return [span(for_the_form(str(error)) or type(error).__name__, "warning")]
-        fault = for_the_form(error.args[0])
-        if error.option == "labelled" and self.upload.labels is None:
-            return [span(f"{fault} {_UNLABELLED}", "warning")]
-        is_on_form = error.option in self._guesses
-        way_out = f" Choose below, under “{title_of(error.option)}”." if is_on_form else ""
-        return [span(fault + way_out, "warning")]
+        return [span(self._wording(question), "warning") for question in (error, *error.others)]
+
+    def _wording(self, question: ChoiceError) -> str:
+        fault = for_the_form(question.args[0])
+        if question.option == "labelled" and self.upload.labels is None:
+            return f"{fault} {_UNLABELLED}"
+        if question.option in self._guesses:
+            return f"{fault} Choose below, under “{title_of(question.option)}”."
+        return fault
 
     def _complain(self, text: str) -> None:
         self._status.spans = [span(text, "warning")]

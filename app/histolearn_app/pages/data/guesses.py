@@ -1,6 +1,6 @@
 """A form that corrects what a reader guessed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -8,8 +8,9 @@ import panel as pn
 
 from histolearn.datasets import Dataset, Guess
 from histolearn.features import FEATURES
-from histolearn.io.decisions import NONE
-from histolearn.io.names import likely_patterns
+from histolearn.io import ChoiceError
+from histolearn.io.layout.names import likely_patterns
+from histolearn.io.options import NONE
 from histolearn_app.figures.words import span
 from histolearn_app.pages.data.wording import TITLES, title_of, words_for
 from histolearn_app.widgets.picker import Picker
@@ -25,24 +26,35 @@ _Correct = Callable[[Any], None]
 def form(
     guesses: Mapping[str, Guess],
     corrections: Mapping[str, Any],
-    asked: str | None,
+    asked: Collection[str],
     correct: Callable[[str, Any], None],
 ) -> list[Any]:
-    """The fields for the guesses. The option that is `asked` for is still to be chosen."""
+    """The fields for the guesses. The options that are `asked` for are still to be chosen."""
     fields = []
     for option in dict.fromkeys(name for name in [*TITLES, *guesses] if name in guesses):
         guess, change = guesses[option], partial(correct, option)
         if option == "exclude":
             fields.append(_names(title_of(option), guess.choices, guess.value or (), change))
         elif option == "label_pattern":
-            fields += _patterns(guess, option == asked, change)
-        elif option == "columns":
+            fields += _patterns(guess, option in asked, change)
+        elif option == "columns" and isinstance(guess.value, tuple):
             fields += _bins(guess, option in corrections, change)
         else:
-            fields.append(_one(option, guess, option == asked, change))
+            fields.append(_one(option, guess, option in asked, change))
     for field in fields:
         field.align = "start"
     return fields
+
+
+def with_questions(guesses: dict[str, Guess], error: Exception | None) -> list[str]:
+    """Put the choices of each open question among the guesses, and return their options."""
+    questions = [error, *error.others] if isinstance(error, ChoiceError) else []
+    for question in questions:
+        if question.choices:
+            known = guesses[question.option].choices if question.option in guesses else ()
+            choices = tuple(dict.fromkeys([*question.choices, *known]))
+            guesses[question.option] = Guess(None, choices)
+    return [question.option for question in questions]
 
 
 def with_offers(guesses: Mapping[str, Guess], dataset: Dataset | None) -> dict[str, Guess]:

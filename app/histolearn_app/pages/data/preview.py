@@ -100,3 +100,9 @@ def _table(dataset: Dataset) -> Table:
 
 def _cell(value: float) -> str:
     return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
+
+
+def preview_of_corner(corner: Sequence[Sequence[str]]) -> list[Any]:
+    header, *rows = corner
+    about = Text(span("With the first choice for each question, it would be read as:", "aside"))
+    return [about, Table("Preview", list(map(_shortened, header)), rows=list(map(list, rows)))]

@@ -8,15 +8,17 @@ from typing import Any, Self
 from histolearn.datasets import Dataset
 from histolearn.features.base import Progress
 from histolearn.io import read_dataset
+from histolearn_app.training.uploads import read_safely
 
 _OF_LABELS = ("metadata", "label", "label_pattern", "labelled", "groups")
-_OF_COLUMNS = ("label", "groups", "ids", "columns", "exclude", "text")
+_OF_COLUMNS = ("label", "groups", "ids", "columns", "side", "exclude", "text")
 # A correction withdraws those that it contradicts, or whose columns it may take away.
 _WITHDRAWS = {
     "label": ("label_pattern", "labelled"),
     "label_pattern": ("label", "labelled"),
     "labelled": ("label", "label_pattern"),
     "metadata": _OF_LABELS,
+    "side": ("columns",),
     **dict.fromkeys(("sheet", "transpose", "header", "skip", "separator"), _OF_COLUMNS),
 }
 
@@ -57,7 +59,8 @@ class Upload:
 
     def read(self, progress: Progress) -> Dataset:
         joined = {} if self.labels is None else {"metadata": self.labels}
-        return read_dataset(self.samples, progress=progress, **{**self.corrections, **joined})
+        options = {**self.corrections, **joined}
+        return read_safely(self.paths, read_dataset, self.samples, progress=progress, **options)
 
     def _corrections_without(self, *options: str) -> dict[str, Any]:
         return {name: value for name, value in self.corrections.items() if name not in options}

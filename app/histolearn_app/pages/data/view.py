@@ -7,9 +7,10 @@ from typing import Any
 
 import panel as pn
 
+from histolearn.evaluation.processes import start_idle_worker
+from histolearn.io.folders import FOLDER_FORMATS
 from histolearn.io.formats import FORMATS
 from histolearn_app.figures.words import span
-from histolearn_app.pages.background import Background
 from histolearn_app.pages.data.card import UploadCard
 from histolearn_app.pages.data.opening import data_for, is_model_file, open_model, show_model
 from histolearn_app.pages.data.pairing import arrange, extend
@@ -17,6 +18,8 @@ from histolearn_app.pages.data.upload import Upload
 from histolearn_app.panels.base import View, framed, heading, sheet
 from histolearn_app.state.store import Store
 from histolearn_app.state.uploads import KEPT_MINUTES
+from histolearn_app.training.uploads import read_safely
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.dropper import MOST_BYTES, Inbox
 from histolearn_app.widgets.plain import button, grid, row
 from histolearn_app.widgets.table import Table
@@ -30,6 +33,7 @@ class OwnData(View):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
+        start_idle_worker()
         self._job: Background[Any] | None = None
         self._inbox = Inbox(self._receive, self._complain, prompt=_PROMPT, most=2, folders=True)
         self._status = Text(role="status", css_classes=["drop-status"], visible=False)
@@ -41,7 +45,7 @@ class OwnData(View):
         self._back = button("", self._go_back, "link", visible=False)
 
     def __panel__(self) -> pn.Column:
-        formats = [[f.label, " ".join(f.suffixes), f.hint] for f in FORMATS]
+        formats = [[f.label, " ".join(f.suffixes), f.hint] for f in (*FORMATS, *FOLDER_FORMATS)]
         formats.append(["Saved model", "", "Opens on the data that is on screen."])
         title = heading(
             "Your data",
@@ -88,11 +92,16 @@ class OwnData(View):
             model = open_model(paths[0])
             yield partial(self._show_model, model, data_for(model, self.store.split.dataset))
         elif len(paths) > 1:
-            yield partial(self._add, arrange(*paths))
-        elif (card := self._latest) and (upload := extend(card.upload, paths[0], card.is_ready)):
-            yield partial(self._extend, card, upload)
+            yield partial(self._add, read_safely(paths, arrange, *paths))
         else:
-            yield partial(self._add, Upload(paths[0]))
+            card, upload = self._latest, None
+            if card is not None:
+                both = [*paths, card.upload.samples]
+                upload = read_safely(both, extend, card.upload, paths[0], card.is_ready)
+            if card is not None and upload is not None:
+                yield partial(self._extend, card, upload)
+            else:
+                yield partial(self._add, Upload(paths[0]))
 
     def _end(self, error: Exception | None) -> None:
         self._job = None

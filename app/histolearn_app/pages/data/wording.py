@@ -9,6 +9,9 @@ TITLES = {
     "sheet": "Sheet",
     "variable": "Matrix",
     "transpose": "Each sample is",
+    "cutoff": "Cut-off",
+    "side": "Numbers that are no counts",
+    "repeats": "Counts listed twice",
     "metadata": "Sheet of labels",
     "label": "Label",
     "label_pattern": "Class in the names",
@@ -43,6 +46,7 @@ _VALUES: dict[str, dict[Any, str]] = {
         r"^([^\W\d_]+)": "the letters at the start",
     },
     "cut": {2: "2 classes", 3: "3 classes", 4: "4 classes", "(none)": "a class for each value"},
+    "repeats": {"sum": "are added up", "mean": "are averaged"},
     "empty": {"error": "is an error", "zero": "counts as 0", "drop": "drops its sample"},
     "stop_words": {"english": "are left out", "none": "are counted"},
     "features": {name: f"{kind.label} ({name})" for name, kind in FEATURES.items()},
@@ -55,7 +59,6 @@ _VALUES: dict[str, dict[Any, str]] = {
 _ADVICE = {
     "Use columns to pick among them.": "Pick among them under “Bins”.",
     "set groups to (none).": "choose (none) under “Groups to keep together”.",
-    "set transpose.": "say so under “Each sample is”.",
     "set stop_words to none.": "have them counted.",
     "set another encoding": "choose another encoding",
     "Set label to the one attribute to learn.": "Choose the one attribute to learn as the label.",
@@ -76,6 +79,8 @@ def title_of(option: str) -> str:
 def words_for(option: str, value: Any) -> str:
     if value in _VALUES.get(option, {}):
         return _VALUES[option][value]
+    if isinstance(value, tuple):
+        return ", ".join(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if option == "max_words":

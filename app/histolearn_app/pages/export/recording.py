@@ -7,11 +7,11 @@ from io import BytesIO
 import panel as pn
 
 from histolearn_app.figures.words import span
-from histolearn_app.pages.background import Background
 from histolearn_app.pages.export.storyboard import Shot, chosen_frames, shots
 from histolearn_app.training.frame import RunState
 from histolearn_app.training.threads import exiting
 from histolearn_app.training.turns import turns
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import button, download, grid, row
 from histolearn_app.widgets.text import Text
 

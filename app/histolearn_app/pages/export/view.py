@@ -17,7 +17,6 @@ from histolearn.io.assemble import assemble
 from histolearn.learners.common.advice import describe_collapse
 from histolearn.learners.common.base import Learner
 from histolearn_app.figures.words import span
-from histolearn_app.pages.background import Background
 from histolearn_app.pages.export.recording import Recording
 from histolearn_app.pages.export.replay import replay_html
 from histolearn_app.pages.export.snippet import snippet
@@ -33,6 +32,7 @@ from histolearn_app.state.store import Store
 from histolearn_app.training.frame import Frame
 from histolearn_app.training.outcome import learner_at
 from histolearn_app.training.recipe import Recipe
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import (
     button,
     checkbox,

@@ -8,18 +8,18 @@ from typing import Any
 import panel as pn
 
 from histolearn.datasets.photographs import COLLECTIONS
-from histolearn.evaluation.jobs import apart
+from histolearn.evaluation.processes import run_in_process
 from histolearn.experiments import EXPERIMENTS, Result, run
 from histolearn.experiments.needs import missing_photographs
 from histolearn_app.figures.experiments import looks_of
 from histolearn_app.figures.words import span
-from histolearn_app.pages.background import Background
 from histolearn_app.pages.chart import Chart, drawing
 from histolearn_app.pages.papers.figures import figures
 from histolearn_app.pages.papers.tables import HOW_TO_READ, sheets
 from histolearn_app.pages.photographs import Offer
 from histolearn_app.panels.base import View, framed, heading, sheet
 from histolearn_app.state.store import Store
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import (
     Select,
     button,
@@ -161,7 +161,7 @@ class Papers(View):
         self._offer_photographs()  # they may have come by another way
         self._results, self._was_quick, self._cards.objects = [], bool(self._quick.value), []
         work = partial(run, self._chosen(), quick=self._was_quick, n_jobs=1)
-        self._job = Background(apart(work), self._receive, self._end)
+        self._job = Background(run_in_process(work), self._receive, self._end)
         self._show("Starting…")
 
     def _stop(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from histolearn.datasets import Dataset, Guess
 from histolearn.io import ChoiceError
 from histolearn_app.figures.words import span
-from histolearn_app.pages.data.guesses import form
+from histolearn_app.pages.data.guesses import form, with_questions
 from histolearn_app.pages.data.wording import title_of
 from histolearn_app.widgets.plain import button, grid, row
 from histolearn_app.widgets.text import Text
@@ -41,9 +41,7 @@ class Reading:
             if name in self._guesses
         }
         guesses |= getattr(error, "guesses", {}) if samples is None else samples.guesses
-        asked = None
-        if isinstance(error, ChoiceError) and error.choices:
-            asked, guesses[error.option] = error.option, Guess(None, tuple(error.choices))
+        asked = with_questions(guesses, error)
         self._guesses = {name: g for name, g in guesses.items() if name not in _NOT_ASKED}
         self._form.objects = form(self._guesses, corrections, asked, self._correct)
         self._notes.spans = [span(note, "aside") for note in (samples.notes if samples else ())]

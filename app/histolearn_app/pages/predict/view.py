@@ -7,10 +7,9 @@ import panel as pn
 
 from histolearn.datasets import Dataset
 from histolearn.distances.neighbors import VOTERS
-from histolearn.io.folder import IMAGE_SUFFIXES
-from histolearn.models.samples import read_samples
+from histolearn.io.folders.listing import IMAGE_SUFFIXES
+from histolearn.models.samples import expected_by, intake_of, read_expected
 from histolearn_app.figures.words import span
-from histolearn_app.pages.background import Background
 from histolearn_app.pages.data.opening import is_model_file
 from histolearn_app.pages.data.upload import Upload
 from histolearn_app.pages.predict.reading import Reading
@@ -26,6 +25,8 @@ from histolearn_app.pages.predict.work import (
 )
 from histolearn_app.panels.base import View, framed, heading, sheet
 from histolearn_app.state.store import OWN_DATA, Store
+from histolearn_app.training.uploads import read_safely
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.dropper import Inbox
 from histolearn_app.widgets.plain import Select, button, grid, row, styled
 from histolearn_app.widgets.text import Text
@@ -198,6 +199,9 @@ def _work(source: Source, upload: Upload | None, voters: int | None) -> Iterator
     def progress(done: int, total: int, what: str) -> None:
         Background.report(f"{path.name}: {what}, {done:,} of {total:,}")
 
-    samples = read_samples(path, model, progress=progress, **upload.corrections)
+    expected = expected_by(intake_of(model))
+    samples = read_safely(
+        [path], read_expected, path, expected, progress=progress, **upload.corrections
+    )
     yield samples
     yield apply(source, model, samples, voters)

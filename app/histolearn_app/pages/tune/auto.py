@@ -7,16 +7,16 @@ import numpy as np
 import panel as pn
 
 from histolearn import CDML, AutoMetric
-from histolearn.evaluation.jobs import apart
 from histolearn.evaluation.methods import make_learner
+from histolearn.evaluation.processes import run_in_process
 from histolearn.learners.common.settings import phrases
 from histolearn_app.figures.tuning import search_errors
 from histolearn_app.figures.words import PLAIN_NAMES, span
-from histolearn_app.pages.background import Background
 from histolearn_app.pages.tune import choice
 from histolearn_app.panels.base import View, framed, heading
 from histolearn_app.state.store import Store, starting_params
 from histolearn_app.training.tuning import Candidate, Search, search
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import button, row, wrapping_grid
 from histolearn_app.widgets.plot import Plot
 from histolearn_app.widgets.table import Table
@@ -120,7 +120,7 @@ class AutoTune(View):
         self._compare_sliders()
         self._search.visible = False
         self._status.spans = [span("Searching…")]
-        self._job = Background(apart(search, model, split), self._draw, self._end)
+        self._job = Background(run_in_process(search, model, split), self._draw, self._end)
 
     def _draw(self, searches: list[Search]) -> None:
         self._candidates, self._model, self._error = searches[-1]

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import panel as pn
 
-from histolearn.evaluation.jobs import apart
 from histolearn.evaluation.monitor import Reading
+from histolearn.evaluation.processes import run_in_process
 from histolearn.learners.common.settings import Number, phrases
 from histolearn_app.figures import style
 from histolearn_app.figures.tuning import sweep_errors
 from histolearn_app.figures.words import PLAIN_NAMES, span
-from histolearn_app.pages.background import Background
 from histolearn_app.panels.base import View, framed, heading
 from histolearn_app.state.stops import stops_of
 from histolearn_app.state.store import Store
 from histolearn_app.training.recipe import Recipe
 from histolearn_app.training.split import Split
 from histolearn_app.training.tuning import sweep
+from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import Select, button, row, styled
 from histolearn_app.widgets.plot import Plot
 from histolearn_app.widgets.text import Text
@@ -126,7 +126,7 @@ class Sweep(View):
         self._values, self._errors = [stops[i] for i in places], []
         self._mark_outdated()
         self._job = Background(
-            apart(sweep, recipe, split, setting.name, self._values), self._draw, self._end
+            run_in_process(sweep, recipe, split, setting.name, self._values), self._draw, self._end
         )
         self._button.label = "Cancel"
         self._draw([])
