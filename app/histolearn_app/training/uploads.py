@@ -23,7 +23,7 @@ def read_safely(
     paths: Sequence[Path],
     read: Callable[..., Result],
     *args: Any,
-    progress: Callable[[int, int, str], None] | None = None,
+    progress: Callable[[int, int, str], object] | None = None,
     **keywords: Any,
 ) -> Result:
     """Return ``read(*args, **keywords)``, which opens the files at `paths`."""

@@ -115,7 +115,7 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
             validate_data(self, samples, skip_check_array=True)
         forget_bins(self)
         for name in "ids_", "_calibration":
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if isinstance(samples, pd.DataFrame) and not _takes_raw(metric):
             counts = get_tags(self).input_tags.positive_only
             self.bin_profile_ = profile_of(as_compact(samples), self._codes, counts=counts)

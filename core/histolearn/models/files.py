@@ -112,7 +112,8 @@ def save(
     if gallery is not None:
         document["gallery"] = encoder.encode(make_gallery(model, gallery, held_out), "the gallery")
         if (intake := intake_of(model)).profile is None:
-            profile = dataset_profile(replace(gallery, X=bins_for(intake, gallery)[0]))
+            rows: Any = bins_for(intake, gallery)[0]
+            profile = dataset_profile(replace(gallery, X=rows))
             document["bin_profile"] = encoder.encode(profile, "the gallery")
     if encoder.left_out:
         lost = "; ".join(encoder.left_out)

@@ -74,7 +74,7 @@ def label_samples(
             "neighbours": ["; ".join(map(str, row)) for row in known],
             "distance": [float(f"{distance:.4g}") for distance in distances],
             "familiar": np.where(
-                is_far | mapped.is_off_scale, False, None if reach is None else True
+                is_far | mapped.is_off_scale, False, np.array(None if reach is None else True)
             ),
             **{
                 f"p_{name}": votes.shares[:, i].round(4)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,8 +77,8 @@ def bins_for(intake: Intake, dataset: Dataset) -> tuple[Rows, tuple[str, ...]]:
             "have no names to match them by, so give the same bins in the same order, and no "
             "column of classes."
         )
-    must_check = intake.profile is not None and has_names_on_one_side(intake, dataset)
-    if must_check and not columns_fit(intake.profile, as_finite(dataset.X), counts=intake.counts):
+    profile = intake.profile if has_names_on_one_side(intake, dataset) else None
+    if profile is not None and not columns_fit(profile, as_finite(dataset.X), counts=intake.counts):
         raise misfit_error()
     return dataset.X, (f"{nameless} have no names, so the bins were matched by position.",)
 
@@ -125,7 +126,7 @@ def read_samples(path: str | os.PathLike[str], model: BaseEstimator, **options: 
 
 
 def read_expected(path: Path, expected: Expected, **options: Any) -> Dataset:
-    dataset = read(path, Options(**options | {"labelled": False, "expected": expected}))
+    dataset = read(path, replace(Options(**options), labelled=False, expected=expected))
     takes_bins = expected.kind == "bins"
     if takes_bins and dataset.raw is not None and dataset.feature_names != expected.names:
         raise ValueError(

@@ -50,7 +50,8 @@ class UploadCard:
 
         self._files, self._preview = row(gap="4px 10px", wrap=True), grid()
         self._form = row(gap="10px 16px", align="start", wrap=True)
-        self._further = row(gap="10px 16px", align="start", wrap=True, visible=False)
+        self._further = row(gap="10px 16px", align="start", wrap=True)
+        self._further.visible = False
         self._unfold = button(_MORE, self._toggle_further, "link", visible=False)
         self._status = Text(role="status", css_classes=["file-status"])
         self._help, self._stale = Text(visible=False), Text(visible=False)

@@ -9,7 +9,7 @@ import panel as pn
 
 from histolearn.evaluation.processes import start_idle_worker
 from histolearn.io.folders import FOLDER_FORMATS
-from histolearn.io.formats import FORMATS
+from histolearn.io.formats import FORMATS, Format
 from histolearn_app.figures.words import span
 from histolearn_app.pages.data.card import UploadCard
 from histolearn_app.pages.data.opening import data_for, is_model_file, open_model, show_model
@@ -45,7 +45,8 @@ class OwnData(View):
         self._back = button("", self._go_back, "link", visible=False)
 
     def __panel__(self) -> pn.Column:
-        formats = [[f.label, " ".join(f.suffixes), f.hint] for f in (*FORMATS, *FOLDER_FORMATS)]
+        every: list[Format[Any]] = [*FORMATS, *FOLDER_FORMATS]
+        formats = [[f.label, " ".join(f.suffixes), f.hint] for f in every]
         formats.append(["Saved model", "", "Opens on the data that is on screen."])
         title = heading(
             "Your data",

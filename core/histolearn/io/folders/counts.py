@@ -64,7 +64,8 @@ def read_count_files(entries: list[Entry], options: Options, log: Decisions) -> 
     if others := [entry.name for entry in set(entries) - set(files)]:
         log.notes.append(f"Left out the files of another kind: {some(sorted(others))}.")
     files, columns = sample_columns(files, options, log)
-    samples, not_bins, chosen, n_columns = [], {}, None, 0
+    samples, chosen, n_columns = [], None, 0
+    not_bins: dict[str, str] = {}
     for entry in tracked(files, "Reading the samples", options.progress, False):
         own = Decisions(entry.name)
         try:

@@ -61,7 +61,7 @@ class _Images:
         step, white = FEATURES[self.features](), None
         if deep := _check_headers(entries, log.name, progress):
             # New images are scaled as their model's were, however dim these few are.
-            given = self.options.white or (expected and expected.white)
+            given = self.options.white or (expected.white if expected else None)
             white = step.white_ = _pick_white(deep, given, log, progress)
         raw, faults = _decode_all(entries, white, progress)
         samples = without_unreadable(samples, faults, "image", log)

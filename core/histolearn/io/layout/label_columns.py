@@ -116,4 +116,4 @@ def is_coded(column: np.ndarray, without_gaps: bool) -> bool:
     if np.mean(sizes == 1) > 0.25 or sizes.max() > 0.98 * len(column):
         return False
     is_run = list(values) == [-1, 1] or (values[0] in (0, 1) and bool((np.diff(values) == 1).all()))
-    return is_run or (not without_gaps and sizes.min() >= 3)
+    return bool(is_run or (not without_gaps and sizes.min() >= 3))

@@ -90,7 +90,7 @@ def _keys_and_amounts(
             together = pd.factorize(together * len(table) + codes[name])[0]
         return together
 
-    best = max(combinations(keys[:_MOST_KEYS], 2), key=lambda pair: joined(pair).max(), default=())
+    best: tuple[str, ...] = max(combinations(keys[:_MOST_KEYS], 2), key=lambda pair: joined(pair).max(), default=())
     if not best or has_texts:
         return None
     sides = [codes[key] for key in best]

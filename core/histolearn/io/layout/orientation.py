@@ -41,7 +41,8 @@ def with_samples_in_rows(
     elif options.transpose is None:
         sign = Direction(table, kinds, samples, heads, options, metadata).sign()
     guess, why = sign or (None, "")
-    whole, doubted = table, []
+    whole = table
+    doubted: list[str] = []
     if log.pick("transpose", options.transpose, (False, True), guess, _DOUBT):
         if not samples:
             raise log.ask("no column holds numbers, so none can be a sample.", "transpose", [False])
@@ -102,7 +103,7 @@ def _sample_columns(
         return metadata is not None and metadata.n_known([name]) > 0
 
     first = table.names[0]
-    names_bins = BINS.fullmatch(first) or PERHAPS_BINS.fullmatch(first) or table.words[:, 0].any()
+    names_bins = bool(BINS.fullmatch(first) or PERHAPS_BINS.fullmatch(first) or table.words[:, 0].any())
     if options.expected is not None and not names_bins and len(table.names) > 1:
         names_bins = 2 * len({*options.expected.among(joined_names(table, [first]))}) > len(table)
     elif options.transpose is not None and not names_bins:

@@ -45,7 +45,8 @@ def with_found_groups(dataset: Dataset) -> Dataset:
     if dataset.y is None or dataset.about is None or dataset.groups is not None:
         return dataset
     classes, n = pd.factorize(dataset.y)[0], len(dataset.y)
-    search, passed = _Search(dataset, classes), []
+    search = _Search(dataset, classes)
+    passed: list[tuple[int, bool, int, str, _Sharing]] = []
     columns = {name: column.to_numpy() for name, column in dataset.about.items()}
     parts = name_parts(dataset.ids or ())
     columns |= parts
