@@ -57,6 +57,11 @@ def headline_after(**settings):
     return result(run.frame)
 
 
+def recording_in(folder):
+    (script,) = folder.glob("*.js")
+    return json.loads(gzip.decompress(base64.b64decode(script.read_text().split('"')[1])))
+
+
 def spans_in(values, place):
     node = values[place]
     if node["kind"] == "Text":
@@ -66,8 +71,7 @@ def spans_in(values, place):
 
 
 def test_each_take_ends_on_the_result_of_its_own_settings(tmp_path):
-    (script,) = publish_own_lesson(tmp_path).glob("*.js")
-    recording = json.loads(gzip.decompress(base64.b64decode(script.read_text().split('"')[1])))
+    recording = recording_in(publish_own_lesson(tmp_path))
     page = recording["contents"][0]
     assert page["card"]["quiz"]["task"] == "In the live dashboard you can then edit L."
     (slider,) = page["sliders"]
@@ -84,6 +88,21 @@ def test_each_take_ends_on_the_result_of_its_own_settings(tmp_path):
     assert [row for _, row, _ in clicks] == [0, 1]
     for _, row, board in clicks:
         assert f"row {row:.0f} of L" in str(list(spans_in(recording["values"], board)))
+
+
+def test_the_playground_opens_as_the_dashboard_does(tmp_path):
+    """A made-up preset shows that the set's own settings apply. Only one slider is recorded."""
+    with (
+        patch("histolearn_app.state.store.preset_of", return_value={"mu": 0.25, "max_iter": 2}),
+        patch.dict("histolearn_app.site.pages._STOPS", {"mu": (0,)}, clear=True),
+        patch.dict("histolearn_app.site.studio._CLICKS", clear=True),
+        patch("histolearn_app.site.studio._MOST_PRESSES", 0),
+    ):
+        publish(tmp_path, {}, lambda *_: None)
+    (playground,) = recording_in(tmp_path)["contents"]
+    (slider,) = playground["sliders"]
+    assert (slider["value"], slider["stops"]) == (0.25, [0, 0.25])
+    assert "click" not in str(recording_in(tmp_path)["values"]).lower().replace("click for", "")
 
 
 @pytest.mark.parametrize(

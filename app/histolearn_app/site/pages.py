@@ -8,7 +8,7 @@ from histolearn_app.site.album import Album
 from histolearn_app.site.studio import Runs, Studio
 from histolearn_app.state.lessons.files import Page
 from histolearn_app.state.lessons.stage import Stage, run_keys, why_unapplied
-from histolearn_app.state.settings import key_of
+from histolearn_app.state.linked import key_of
 from histolearn_app.state.stops import stops_of
 from histolearn_app.state.store import Store
 from histolearn_app.training.pin import Pin
@@ -50,7 +50,7 @@ def record_playground(
     runs: Runs, album: Album, progress: Callable[[int, int], None]
 ) -> dict[str, Any]:
     """The usual Train view, and a run for each stop of each slider."""
-    settings = Stage.of({}, {}).settings
+    settings = Stage.of({}, {}, preset=True).settings
     studio = Studio(runs, settings)
     pin = studio.pin()
     main = _take(studio, album)
