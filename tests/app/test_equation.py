@@ -35,7 +35,7 @@ def shown(model, step=None):
     panel = Equation(store)
     panel.store = SimpleNamespace(frame=frame)
     panel._draw()
-    return panel._title.spans[1][0], panel._equation
+    return "".join(text for text, _, _ in panel._title.spans[1:]), panel._equation
 
 
 def mathml(widget):

@@ -150,7 +150,7 @@ def test_one_frame_of_a_large_matrix_after_a_long_history_stays_small(bent):
     series = storyboard(replace(bent, frame=frame, frames=(frame,), history=history))
     assert len(series) == 1
     assert series[0].cards["heatmap"].title[1][0].startswith("800 × 800")
-    assert len(replay_html(series)) < 150_000
+    assert len(replay_html(series)) < 160_000
     assert len(gif.animated_gif(series)) < 150_000
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from histolearn_app.cli import main
 from histolearn_app.figures.run import result
-from histolearn_app.site.album import without_invitations
+from histolearn_app.figures.words import hint, span, without_hints
 from histolearn_app.site.build import publish
 from histolearn_app.site.folder import MARK, recording_name, write_site
 from histolearn_app.state.lessons.files import read_lesson
@@ -44,7 +44,7 @@ text = "Drag the point."
 def publish_own_lesson(tmp_path):
     (tmp_path / "own.toml").write_text(LESSON, encoding="utf-8")
     lessons = {"my #1": read_lesson(tmp_path / "own.toml")}
-    with patch.dict("histolearn_app.site.studio._DRAG_STEPS", mixer=1):  # the corners, for speed
+    with patch.dict("histolearn_app.site.recorder._DRAG_STEPS", mixer=1):  # the corners, for speed
         publish(tmp_path / "a site", lessons, lambda *_: None, playground=False)
     return tmp_path / "a site"
 
@@ -95,8 +95,8 @@ def test_the_playground_opens_as_the_dashboard_does(tmp_path):
     with (
         patch("histolearn_app.state.store.preset_of", return_value={"mu": 0.25, "max_iter": 2}),
         patch.dict("histolearn_app.site.pages._STOPS", {"mu": (0,)}, clear=True),
-        patch.dict("histolearn_app.site.studio._CLICKS", clear=True),
-        patch("histolearn_app.site.studio._MOST_PRESSES", 0),
+        patch.dict("histolearn_app.site.recorder._CLICKS", clear=True),
+        patch("histolearn_app.site.recorder._MOST_PRESSES", 0),
     ):
         publish(tmp_path, {}, lambda *_: None)
     (playground,) = recording_in(tmp_path)["contents"]
@@ -105,16 +105,12 @@ def test_the_playground_opens_as_the_dashboard_does(tmp_path):
     assert "click" not in str(recording_in(tmp_path)["values"]).lower().replace("click for", "")
 
 
-@pytest.mark.parametrize(
-    ("live", "recorded"),
-    [
-        ("nearest to row 3 (held out); click one to see why", "nearest to row 3 (held out)"),
-        ("Scroll to zoom, double-click to undo.", ""),
-        ("A contour joins equally far ones. Drag.", "A contour joins equally far ones. Drag."),
-    ],
-)
-def test_only_gestures_that_work_are_invited(live, recorded):
-    assert without_invitations(live) == recorded
+def test_only_gestures_that_work_are_invited():
+    prose = span("Draw near; click is a word.", "aside")
+    drag = hint(" Drag.", works_in_site=True)
+    spans = [prose, hint("; click one"), drag]
+    assert without_hints(spans, for_site=True) == [prose, drag]
+    assert without_hints(spans) == [prose]
 
 
 def write(folder, content):

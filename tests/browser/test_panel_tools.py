@@ -53,3 +53,20 @@ def test_a_panel_is_opened_enlarged_saved_and_put_away(open_page):
     expect(card).to_be_hidden()
     app.press("Projector")  # the rest of the page answers again
     app.until(lambda: "projector=true" in page.url and "extra" not in page.url)
+
+
+def test_a_saved_figure_has_no_hint_and_no_menu(open_page):
+    page = open_page("dataset=toy&playing=false&panels=transport/retrieval,bins")
+
+    def saved_text(card):
+        with page.expect_download() as download:
+            page.locator(card).get_by_role("button", name="Save as SVG").press("Enter")
+        svg = ElementTree.parse(download.value.path())
+        return [text.text for text in svg.iterfind(".//{*}text")]
+
+    expect(page.locator(".retrieval .aside").first).to_contain_text("); click one to see why")
+    expect(page.locator(".bins select").first).to_be_visible()
+    retrieval = " ".join(saved_text(".retrieval"))
+    assert "nearest to" in retrieval and "click" not in retrieval
+    bins = saved_text(".bins")
+    assert "Which bins matter" in bins and not {"Classes", "All classes"} & set(bins)

@@ -8,7 +8,7 @@ from histolearn_app.figures import style
 from histolearn_app.figures.figure import Figure, round_up
 from histolearn_app.figures.heatmap_cells import block, montage, pool, tile_edges, visible
 from histolearn_app.figures.scene import Boxes, Image, Limits, Line, Scene
-from histolearn_app.figures.words import Span, span, titled
+from histolearn_app.figures.words import Span, hint, span, titled
 
 Window = Mapping[str, Limits]  # the ranges of "x" and "y" that are in view
 _MOST_PARTED_BARS = 40
@@ -37,8 +37,10 @@ def heatmap(
     Mass is coloured from 0 to 1, and all else up to ± `peak`, or else up to its own peak.
     A figure that is given a `window` can be zoomed, and its rows can be clicked.
     """
-    bounds, title = whole_window(matrix), _title(matrix, name, meaning, start)
-    x, y = (window or bounds)["x"], (window or bounds)["y"]
+    title = _title(matrix, name, meaning, start)
+    bounds = whole_window(matrix)
+    in_view = window or bounds
+    x, y = in_view["x"], in_view["y"]
     rows, columns = visible(*y, matrix.shape[0]), visible(*x, matrix.shape[1])
     if order is None:
         order, x_label = np.arange(matrix.shape[1]), "input"
@@ -54,12 +56,13 @@ def heatmap(
         limit = round_up(float(np.abs(cells).max()) if peak is None else peak)
         scale, palette = (-limit, limit), style.SIGNED
     left, top = columns.start - 0.5, rows.start - 0.5
-    across, down = (left, left + cells.shape[1] * width), (top, top + cells.shape[0] * height)
+    across = (left, left + cells.shape[1] * width)
+    down = (top, top + cells.shape[0] * height)
     image = Image(cells, across, down, scale, palette, order=order, stretch=True, pooled=pooled)
 
     if window is not None:
-        hint = f"A cell shows the largest of {height} × {width}. " if pooled else ""
-        title.append(span(f"{hint}{_GESTURES}", "aside line"))
+        pooling = f"A cell shows the largest of {height} × {width}. " if pooled else ""
+        title += [span(pooling, "aside line"), hint(_GESTURES)]
     elif pooled:
         title[-1] = span(f"{title[-1][0]}; largest of each {height} × {width}", "aside")
     zoom = None if window is None else bounds
@@ -80,11 +83,11 @@ def row_pictures(
     cells = montage(matrix if start is None else matrix - start, shape)
     x, y = (0, cells.shape[1]), (0, cells.shape[0])
     image = Image(cells, x, y, (-1, 1), style.SIGNED, plain=True)
-    hint = span("The first rows as pictures, each scaled to its own peak.", "aside line")
+    about = span("The first rows as pictures, each scaled to its own peak.", "aside line")
     title = _title(matrix, name, "each row is a direction", start)
     tiles = tile_edges(len(matrix), shape)
     marks = [_outline(*tiles[marked])] if marked is not None and marked < len(tiles) else []
-    return Figure(Scene(x, y[::-1], [image, *marks], equal=True), [*title, hint])
+    return Figure(Scene(x, y[::-1], [image, *marks], equal=True), [*title, about])
 
 
 def row_norms(matrix: np.ndarray, window: Window) -> Scene:
@@ -105,5 +108,5 @@ def _outline(x: Limits, y: Limits) -> Line:
 
 def _title(matrix: np.ndarray, name: str, meaning: str, start: np.ndarray | None) -> list[Span]:
     rows, columns = matrix.shape
-    about = f"{rows} × {columns}: {meaning}".removesuffix(": ")
+    about = f"{rows} × {columns}: {meaning}" if meaning else f"{rows} × {columns}"
     return titled(name if start is None else f"{name} − start", about)

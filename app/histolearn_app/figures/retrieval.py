@@ -7,28 +7,30 @@ import numpy as np
 from histolearn_app.figures.confusion import place_in_cell
 from histolearn_app.figures.pictures import bars_url, picture_url
 from histolearn_app.figures.samples import sample_url
-from histolearn_app.figures.words import PLAIN_NAMES, Span, titled
-from histolearn_app.training.cell import Cell
+from histolearn_app.figures.words import PLAIN_NAMES, Span, hint, span, titled
+from histolearn_app.training.confusion_cell import ConfusionCell
 from histolearn_app.training.frame import Frame
 from histolearn_app.training.query import OutsideQuery
 from histolearn_app.training.split import Split
 
 
-class Results(NamedTuple):
+class RetrievalResults(NamedTuple):
     title: list[Span]
     query: list[object]
     rows: list[list[object]]
 
 
-def sample_results(frame: Frame, query: int, cell: Cell | None = None) -> Results:
+def sample_results(frame: Frame, query: int, cell: ConfusionCell | None = None) -> RetrievalResults:
     split = frame.split
     part = "held-out" if query >= split.n_train else "training"
     plain = split.neighbors(query, split.baselines[split.plain])
     learned = split.neighbors(query, frame.reading, frame.model)
-    title = titled("Retrieval", f"nearest to {split.name(query)} ({part}); click one to see why")
-    if cell is not None:
-        title[1:] = place_in_cell(frame, cell, query)
-    return Results(
+    if cell is None:
+        nearest = f"nearest to {split.name(query)} ({part})"
+        title = [*titled("Retrieval", nearest), hint("; click one to see why")]
+    else:
+        title = [span("Retrieval", "title"), *place_in_cell(frame, cell, query)]
+    return RetrievalResults(
         title,
         [sample_url(split, query), f"query: {split.label(query)}", "", None, _id(split, query)],
         [
@@ -38,7 +40,7 @@ def sample_results(frame: Frame, query: int, cell: Cell | None = None) -> Result
     )
 
 
-def outside_results(frame: Frame, query: OutsideQuery) -> Results:
+def outside_results(frame: Frame, query: OutsideQuery) -> RetrievalResults:
     """A dropped or drawn query has no class, so no result is right or wrong."""
     split = frame.split
     rows: list[list[object]] = []
@@ -46,7 +48,9 @@ def outside_results(frame: Frame, query: OutsideQuery) -> Results:
         tiles = [_tile(split, i) for i in query.neighbors(model)]
         rows.append([title, "", tiles])
     url = bars_url(query.row[0]) if query.picture is None else picture_url(query.picture)
-    return Results(titled("Retrieval", f"nearest to {query.name}"), [url, query.name, ""], rows)
+    return RetrievalResults(
+        titled("Retrieval", f"nearest to {query.name}"), [url, query.name, ""], rows
+    )
 
 
 def _id(split: Split, sample: int) -> str:

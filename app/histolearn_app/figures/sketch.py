@@ -6,7 +6,7 @@ from histolearn_app.figures import style
 from histolearn_app.figures.figure import Figure
 from histolearn_app.figures.samples import bin_name, shortened
 from histolearn_app.figures.scene import Boxes, Layer, Line, Note, Points, Scene
-from histolearn_app.figures.words import span, titled
+from histolearn_app.figures.words import hint, span, titled
 from histolearn_app.training.sketch import Bars, Drawing
 
 _TITLE = "Your own query"
@@ -39,7 +39,7 @@ def pad(drawing: Drawing) -> Figure:
     else:
         said = "The drawing is centred and scaled, as the data's digits were."
     scene = Scene((0, _BESIDE + 1), (1, 0), layers, equal=True, pad=(0, 1))
-    return Figure(scene, titled(_TITLE, "draw a digit"), [span(said, "aside")])
+    return Figure(scene, [*titled(_TITLE), hint("draw a digit")], [span(said, "aside")])
 
 
 def bars(sketch: Bars) -> Figure:
@@ -62,8 +62,10 @@ def bars(sketch: Bars) -> Figure:
         legend.append(span("Every bin is 0, so Retrieval shows another query.", "aside"))
     elif sketch.split.plain == "chi2":
         legend.append(span("The query is scaled to sum to 1.", "aside"))
-    aside = "drag the bars"
     if len(bins) < len(sketch.values):
-        aside += f": {len(bins)} of {len(sketch.values):,} bins, the largest in query and data"
+        shown = f"{len(bins)} of {len(sketch.values):,} bins, the largest in query and data"
+        title = [*titled(_TITLE), hint("drag the bars:"), span(shown, "aside")]
+    else:
+        title = [*titled(_TITLE), hint("drag the bars")]
     scene = Scene((-0.6, len(bins) - 0.4), (low, high), layers, y_label="", pad=(0, 2))
-    return Figure(scene, titled(_TITLE, aside), legend)
+    return Figure(scene, title, legend)

@@ -30,7 +30,7 @@ from histolearn_app.figures.scene import (
 )
 
 Backend = Literal["bokeh", "matplotlib"]
-Options = dict[str, object]
+PlotOptions = dict[str, object]
 
 _EM = 12  # pixels
 _POINTS_A_PIXEL = 0.75
@@ -97,7 +97,7 @@ class _Translation:
         batches = (list(layers) for _, layers in groupby(scene.layers, _batch))
         elements = [element for layers in batches for element in self._elements(layers)]
         across, up = self._em() * (scene.pad or (0, 0))
-        axes: Options = {
+        axes: PlotOptions = {
             "xlim": _widened(scene.x, across),
             "ylim": _widened(scene.y, up),
             "invert_xaxis": bool(scene.x[0] > scene.x[1]),
@@ -109,8 +109,11 @@ class _Translation:
         }
         if scene.x_label is None and scene.y_label is None:
             axes["show_frame"] = False
-        bokeh: Options = {"responsive": True, "height": height, "shared_axes": False}
-        matplotlib: Options = {"fig_inches": _POINTS_A_PIXEL * width / 72, "aspect": width / height}
+        bokeh: PlotOptions = {"responsive": True, "height": height, "shared_axes": False}
+        matplotlib: PlotOptions = {
+            "fig_inches": _POINTS_A_PIXEL * width / 72,
+            "aspect": width / height,
+        }
         if scene.equal:
             bokeh = {"frame_height": height, "data_aspect": 1, "shared_axes": False}
             matplotlib["aspect"] = "equal"
@@ -119,10 +122,10 @@ class _Translation:
 
     def _axis(
         self, axis: str, limits: Limits, label: str | None, texts: Sequence[str] | None
-    ) -> Options:
+    ) -> PlotOptions:
         if label is None:
             return {f"{axis}axis": None}
-        options: Options = {f"{axis}label": self._literal(label)}
+        options: PlotOptions = {f"{axis}label": self._literal(label)}
         if texts is not None:
             options[f"{axis}ticks"] = list(enumerate(map(self._literal, texts)))
         elif self.scene.whole:
@@ -143,7 +146,7 @@ class _Translation:
         return _EM * np.sign(spans) * (units.max() if self.scene.equal else units)
 
     def _styled(
-        self, element: hv.Element, bokeh: Options, matplotlib: Options, **shared: object
+        self, element: hv.Element, bokeh: PlotOptions, matplotlib: PlotOptions, **shared: object
     ) -> hv.Element:
         own = bokeh if self.backend == "bokeh" else matplotlib
         return element.opts(**own, **shared, axiswise=True, backend=self.backend)
@@ -306,5 +309,5 @@ class _Translation:
         )
 
 
-def _hover(tips: Tips) -> Options:
+def _hover(tips: Tips) -> PlotOptions:
     return {"hover_tooltips": list(tips)} if tips else {}

@@ -12,6 +12,20 @@ def span(text: str, kind: str = "", color: str = "") -> Span:
     return [text, kind, color]
 
 
+def hint(text: str, *, works_in_site: bool = False) -> Span:
+    """An invitation to click or drag. It continues the span before it, in that span's style.
+
+    Saved figures, films and stills leave every hint out. The published site keeps only those
+    marked `works_in_site`, whose gesture it has recorded.
+    """
+    return span(text, "hint recorded" if works_in_site else "hint")
+
+
+def without_hints(spans: Iterable[Span], *, for_site: bool = False) -> list[Span]:
+    left_out = {"hint"} if for_site else {"hint", "hint recorded"}
+    return [[text, kind, color] for text, kind, color in spans if kind not in left_out]
+
+
 def titled(title: str, aside: str = "") -> list[Span]:
     return [span(title, "title"), span(aside, "aside")]
 

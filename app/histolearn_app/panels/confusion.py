@@ -4,10 +4,10 @@ import panel as pn
 
 from histolearn_app.figures.confusion import Matrices
 from histolearn_app.figures.figure import Figure
-from histolearn_app.figures.words import span
+from histolearn_app.figures.words import hint, span
 from histolearn_app.panels.base import FigureView, card
 from histolearn_app.state.store import Store
-from histolearn_app.training.cell import Cell
+from histolearn_app.training.confusion_cell import ConfusionCell
 from histolearn_app.widgets.plain import field
 
 
@@ -33,8 +33,10 @@ class Confusion(FigureView):
 
     def _draw(self) -> None:
         frame = self.store.frame
-        cell = Cell.read(self.store.cell, frame)
+        cell = ConfusionCell.read(self.store.cell, frame)
         self._matrices = Matrices(frame, cell)
         figure = self._matrices.figure()
-        hint = [] if cell else [span("click a cell to make its samples the queries", "aside")]
-        self.display(Figure(figure.scene, figure.title, figure.legend + hint))
+        legend = list(figure.legend)
+        if cell is None:
+            legend += [span("", "aside"), hint("click a cell to make its samples the queries")]
+        self.display(Figure(figure.scene, figure.title, legend))

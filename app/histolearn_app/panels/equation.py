@@ -14,7 +14,7 @@ from histolearn.learners.common.formula import Formula, Part, Topic
 from histolearn.learners.common.settings import RANK, Number
 from histolearn_app.figures import style
 from histolearn_app.figures.curves import TERM_LOOKS
-from histolearn_app.figures.words import number, titled
+from histolearn_app.figures.words import Span, hint, number, titled
 from histolearn_app.panels.base import View, card, heading
 from histolearn_app.state.lessons.prose import to_html
 from histolearn_app.state.store import Store
@@ -50,7 +50,7 @@ class Equation(View):
         model, step = frame.model, frame.step
         formula, values = _terms_in(model.formula(), step)
         settings = _sliders_in_effect(model)
-        self._title.spans = titled("Equation", _caption(frame, formula, values))
+        self._title.spans = _title(frame, formula, values)
         unknown = ["–"] * (len(formula.terms) - len(values))
         self._equation.param.update(
             formula=_typeset(formula, settings, tuple(step.terms)),
@@ -73,16 +73,16 @@ def _terms_in(declared: Formula, step: Step) -> tuple[Formula, list[float]]:
     return Formula(), []
 
 
-def _caption(frame: Frame, formula: Formula, values: Sequence[float]) -> str:
+def _title(frame: Frame, formula: Formula, values: Sequence[float]) -> list[Span]:
     model = frame.model
     if not any(term.latex for term in formula.terms):
-        return f"{model.label} declares no formula for these values"
+        return titled("Equation", f"{model.label} declares no formula for these values")
     what = f"{model.label}: what it minimises"
     if not values:
-        return f"{what}; this model keeps only the total"
+        return titled("Equation", f"{what}; this model keeps only the total")
     if model.estimates_objective(frame.split.n_train):
-        return f"{what}; the values are estimates"
-    return f"{what}; click a term to see it explained"
+        return titled("Equation", f"{what}; the values are estimates")
+    return [*titled("Equation", what), hint("; click a term to see it explained")]
 
 
 def rounded_to_add_up(total: float, terms: Sequence[float]) -> list[str]:

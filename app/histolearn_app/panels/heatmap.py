@@ -12,8 +12,7 @@ from histolearn_app.figures.scene import Limits
 from histolearn_app.panels.base import View, card
 from histolearn_app.state.store import Store
 from histolearn_app.widgets.plain import field
-from histolearn_app.widgets.plot import Plot
-from histolearn_app.widgets.row_plot import RowPlot
+from histolearn_app.widgets.plot import Plot, RowPlot
 from histolearn_app.widgets.text import Text
 
 # A narrow card gives the title a line of its own, and a very narrow one leaves out the norms.

@@ -18,7 +18,7 @@ from histolearn_app.state.store import Store
 from histolearn_app.widgets.panes import panes, prose
 from histolearn_app.widgets.plain import button, grid, row
 from histolearn_app.widgets.plot import Plot
-from histolearn_app.widgets.shares import share_slider, show_share
+from histolearn_app.widgets.slider import share_slider, show_share
 from histolearn_app.widgets.text import Text
 
 PRESETS = {

@@ -1,11 +1,13 @@
 """The samples in two dimensions, under the current metric."""
 
+from dataclasses import replace
 from functools import partial
 
 import panel as pn
 
 from histolearn.explain.maps import nearest_place
 from histolearn_app.figures.run import map_places, sample_map
+from histolearn_app.figures.words import hint
 from histolearn_app.panels.base import FigureView, card
 from histolearn_app.state.store import Store
 from histolearn_app.widgets.plain import button
@@ -30,5 +32,6 @@ class SampleMap(FigureView):
     def _draw(self) -> None:
         query = self.store.query_sample() if self.store.outside_query is None else None
         self._unmark.visible = marks = self.store.mark_changes
-        aside = "click a sample to make it the query"
-        self.display(sample_map(self.store.frame, aside, query, mark_changes=marks))
+        figure = sample_map(self.store.frame, "", query, mark_changes=marks)
+        title = [*figure.title, hint("click a sample to make it the query")]
+        self.display(replace(figure, title=title))

@@ -8,8 +8,8 @@ from histolearn_app.panels.base import FigureView, card
 from histolearn_app.state.store import Store
 from histolearn_app.training.query import OutsideQuery
 from histolearn_app.training.sketch import Bars, Drawing
-from histolearn_app.widgets.pad import Pad
 from histolearn_app.widgets.plain import button
+from histolearn_app.widgets.plot import Pad
 
 
 class Sketch(FigureView):

@@ -8,14 +8,14 @@ import panel as pn
 from histolearn.explain import triangle as maths
 from histolearn_app.figures import style
 from histolearn_app.figures.simplex import contours, share_bars
-from histolearn_app.figures.words import span
+from histolearn_app.figures.words import hint, span
 from histolearn_app.panels.base import View, card, heading
 from histolearn_app.state.store import Store
 from histolearn_app.widgets.diagram import Diagram
 from histolearn_app.widgets.panes import panes, prose
 from histolearn_app.widgets.plain import button
 from histolearn_app.widgets.plot import Plot
-from histolearn_app.widgets.shares import share_slider, show_share
+from histolearn_app.widgets.slider import share_slider, show_share
 
 _BINS = ("bin 1", "bin 2", "bin 3")
 _LOOKS = {"euclidean": ("Euclidean", style.ORANGE), "chi2": ("χ²", style.BLUE)}
@@ -45,8 +45,9 @@ class Triangle(View):
         body = panes(*sides, histogram, template="100% / 5fr 5fr minmax(8rem, 2.4fr)")
         body.margin = (6, 0)
         title = heading(
-            "Equal distances", "Each point is a histogram; a contour joins equally far ones. Drag."
+            "Equal distances", "Each point is a histogram; a contour joins equally far ones."
         )
+        title.spans = [*title.spans, hint(" Drag.", works_in_site=True)]
         tools = tuple(
             button(name, partial(setattr, self.store, "point", place), "link")
             for name, place in _PLACES.items()

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from histolearn.learners.common.settings import Number
-from histolearn_app.site.album import Album
-from histolearn_app.site.studio import Runs, Studio
+from histolearn_app.site.recorder import Recorder, Runs
+from histolearn_app.site.snapshots import Snapshots
 from histolearn_app.state.lessons.files import Page
 from histolearn_app.state.lessons.stage import Stage, run_keys, why_unapplied
 from histolearn_app.state.linked import key_of
@@ -26,43 +26,50 @@ _PLAYGROUND_SHOTS = 14
 _LESSON_SLIDER_SHOTS = 4
 
 
-def record_page(page: Page, runs: Runs, album: Album) -> dict[str, Any]:
+def record_page(page: Page, runs: Runs, snapshots: Snapshots) -> dict[str, Any]:
     """The page's own run, the run of its Try it, and those that its sliders then lead to."""
-    studio, settings, pin = Studio(runs, page.before.settings), page.before.settings, None
+    settings = page.before.settings
+    recorder = Recorder(runs, settings)
+    pin = None
     recorded: dict[str, Any] = {"fault": ""}
     if question := page.question:
         is_new_run = not question.changes.keys().isdisjoint(run_keys())
-        pin = studio.pin() if is_new_run else None
-        recorded["before"] = _take(studio, album)
+        pin = recorder.pin() if is_new_run else None
+        recorded["before"] = _take(recorder, snapshots)
         settings = question.after.settings
-        studio = Studio(runs, settings, pin)
+        recorder = Recorder(runs, settings, pin)
         recorded["trains"] = is_new_run or not page.before.settings["playing"]
-        recorded["fault"] = question.fault or why_unapplied(question.changes, studio.store.recipe())
-    recorded["main"] = _take(studio, album)
+        recorded["fault"] = question.fault or why_unapplied(
+            question.changes, recorder.store.recipe()
+        )
+    recorded["main"] = _take(recorder, snapshots)
     # A page that names no controls offers them all, which would take dozens of runs.
     recorded["sliders"] = _sliders(
-        studio.store, settings, page.controls or (), pin, runs, album, _LESSON_SLIDER_SHOTS
+        recorder.store, settings, page.controls or (), pin, runs, snapshots, _LESSON_SLIDER_SHOTS
     )
     return recorded
 
 
 def record_playground(
-    runs: Runs, album: Album, progress: Callable[[int, int], None]
+    runs: Runs, snapshots: Snapshots, progress: Callable[[int, int], None]
 ) -> dict[str, Any]:
     """The usual Train view, and a run for each stop of each slider."""
     settings = Stage.of({}, {}, preset=True).settings
-    studio = Studio(runs, settings)
-    pin = studio.pin()
-    main = _take(studio, album)
+    recorder = Recorder(runs, settings)
+    pin = recorder.pin()
+    main = _take(recorder, snapshots)
     sliders = _sliders(
-        studio.store, settings, _STOPS, pin, runs, album, _PLAYGROUND_SHOTS, progress
+        recorder.store, settings, _STOPS, pin, runs, snapshots, _PLAYGROUND_SHOTS, progress
     )
-    return {"main": main, "sliders": sliders, "about": studio.store.split.dataset.description}
+    return {"main": main, "sliders": sliders, "about": recorder.store.split.dataset.description}
 
 
-def _take(studio: Studio, album: Album) -> dict[str, Any]:
-    take = studio.record(album)
-    return take | {"gestures": studio.record_gestures(album), "clicks": studio.record_clicks(album)}
+def _take(recorder: Recorder, snapshots: Snapshots) -> dict[str, Any]:
+    take = recorder.record(snapshots)
+    return take | {
+        "gestures": recorder.record_gestures(snapshots),
+        "clicks": recorder.record_clicks(snapshots),
+    }
 
 
 def _sliders(
@@ -71,7 +78,7 @@ def _sliders(
     offered: Collection[str],
     pin: Pin | None,
     runs: Runs,
-    album: Album,
+    snapshots: Snapshots,
     shots: int,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[dict[str, Any]]:
@@ -88,7 +95,9 @@ def _sliders(
         takes: list[Any] = []
         for stop in stops:
             changed = {**settings, key: stop}
-            takes.append(None if stop == start else Studio(runs, changed, pin).record(album, shots))
+            takes.append(
+                None if stop == start else Recorder(runs, changed, pin).record(snapshots, shots)
+            )
         told = {name: getattr(setting, name) for name in ("symbol", "label", "help")}
         sliders.append(
             told | {"setting": setting.name, "value": start, "stops": stops, "takes": takes}
@@ -97,8 +106,12 @@ def _sliders(
 
 
 def _stops(setting: Number, start: float | None, bins: int) -> list[float | None]:
-    """None is automatic."""
+    """The values to record, `start` among them. None stands for the automatic value."""
     every = stops_of(setting, bins)
-    spread = [every[i * (len(every) - 1) // (_OTHER_STOPS - 1)] for i in range(_OTHER_STOPS)]
-    stops = {s for s in _STOPS.get(setting.name, spread) if setting.admits(s) and s <= every[-1]}
-    return [None, *sorted(stops)] if start is None else [*sorted(stops | {start})]
+    last = len(every) - 1
+    evenly_spread = [every[i * last // (_OTHER_STOPS - 1)] for i in range(_OTHER_STOPS)]
+    wanted = _STOPS.get(setting.name, evenly_spread)
+    stops = {stop for stop in wanted if setting.admits(stop) and stop <= every[last]}
+    if start is None:
+        return [None, *sorted(stops)]
+    return [*sorted(stops | {start})]

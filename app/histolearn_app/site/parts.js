@@ -1,4 +1,4 @@
-// Shows a snapshot (see album.py). It stands in for Panel's layouts and models, and leaves all
+// Shows a snapshot (see snapshots.py). It lays the parts out as Panel would, and leaves all
 // drawing to the components' own scripts.
 
 const BUTTON_CSS = `
@@ -15,7 +15,11 @@ const SHOWN_ONLY_CSS = `
 
 const sheets = new Map()
 function sheet(css) {
-  if (!sheets.has(css)) sheets.set(css, new CSSStyleSheet()).get(css).replaceSync(css)
+  if (!sheets.has(css)) {
+    const parsed = new CSSStyleSheet()
+    parsed.replaceSync(css)
+    sheets.set(css, parsed)
+  }
   return sheets.get(css)
 }
 
@@ -25,29 +29,18 @@ function emptyHost() {
   return host
 }
 
-// Runs a component's script. The result's `set` changes its parameters.
-function mount(host, kind, values, send) {
-  const listeners = []
-  const on = (names, call) => listeners.push([[names].flat(), call])
-  const tell = (changed) => listeners.forEach(([names, call]) => names.some(changed) && call())
-  // As from a server, the answer comes after the script has finished with the event.
-  const model = { ...values, on, send_msg: (message) => queueMicrotask(() => send(message)) }
+function mountIn(host, kind, values, send) {
   const el = host.shadowRoot.appendChild(document.createElement("div"))
+  // Panel names the element after the component: LessonCard gets the class lesson-card.
   el.className = kind.replace(/(?<=[a-z])(?=[A-Z])/g, "-").toLowerCase()
-  RENDERS[kind]({ model, el })
-  const set = (now) => {
-    const changed = Object.keys(now).filter((name) => model[name] !== now[name])
-    Object.assign(model, now)
-    tell((name) => changed.includes(name))
-  }
-  return { el, set, remove: () => tell((name) => name == "remove") }
+  return mount(el, kind, values, send)
 }
 
 // A component that the reader operates.
 function control(parent, kind, values, send) {
   const host = parent.appendChild(emptyHost())
   host.shadowRoot.adoptedStyleSheets = SHEETS[kind].map(sheet)
-  return mount(host, kind, values, send)
+  return mountIn(host, kind, values, send)
 }
 
 const stretches = ({ sizing }) => ["width", "height"].map((side) => [`stretch_${side}`, "stretch_both"].includes(sizing))
@@ -70,7 +63,9 @@ function boxRule(kind, look, inRow) {
 }
 
 function dress(host, kind, look, inRow) {
-  const own = kind == "button" ? [BUTTON_CSS] : kind in SHEETS ? [...SHEETS[kind], SHOWN_ONLY_CSS] : []
+  let own = []
+  if (kind == "button") own = [BUTTON_CSS]
+  else if (kind in SHEETS) own = [...SHEETS[kind], SHOWN_ONLY_CSS]
   host.shadowRoot.adoptedStyleSheets = [boxRule(kind, look, inRow), ...own, ...look.sheets].map(sheet)
   host.className = look.classes.join(" ")
   host.style.cssText = ""
@@ -102,7 +97,8 @@ function showParts(parent, places, reel, inRow = false) {
     if (old?.node.kind != node.kind || old.node.look != node.look) {
       parts[i] = emptyHost()
       dress(parts[i], node.kind, reel.values[node.look], inRow)
-      ;(parent.shadowRoot ?? parent).insertBefore(parts[i], old ?? null)
+      const container = parent.shadowRoot ?? parent
+      container.insertBefore(parts[i], old ?? null)
       if (old) discard(old)
     }
     showPart(parts[i], node, reel)
@@ -124,7 +120,7 @@ function showPart(host, node, reel) {
     else {
       const send = (message) =>
         message?.press && isTriangle(host) ? reel.drag(message.press) : reel.click(values.label, message)
-      host.component = mount(host, node.kind, values, send)
+      host.component = mountIn(host, node.kind, values, send)
       if (stretches(reel.values[node.look])[1]) host.component.el.style.height = "100%"
     }
     disarm(host.component.el)

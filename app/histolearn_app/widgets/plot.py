@@ -40,3 +40,26 @@ class Plot(Component):
         for gesture, value in data.items():
             if handler := self._handlers.get(gesture):
                 handler(value)
+
+
+class RowPlot(Plot):
+    """A plot that can be dragged and zoomed, and calls `pick` with the place of a plain click."""
+
+    _esm = Plot._esm + asset("row_plot.js")
+
+    def __init__(self, label: str, pick: Callable[[list[float]], None], **params: Any) -> None:
+        super().__init__(label, **params)
+        self._handlers["pick"] = pick
+
+
+class Pad(Plot):
+    """A plot to draw on, even with a finger. Calls `lift` before each stroke's first press."""
+
+    _esm = Plot._esm + asset("pad.js")
+    _stylesheets = [*Plot._stylesheets, "canvas { touch-action: none; }"]  # noqa: RUF012
+
+    def __init__(
+        self, label: str, press: Callable[[list[float]], None], lift: Callable[[], None]
+    ) -> None:
+        super().__init__(label, press)
+        self._handlers["lift"] = lambda _: lift()

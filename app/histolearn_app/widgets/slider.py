@@ -7,6 +7,8 @@ import param
 
 from histolearn_app.widgets.base import Component, asset
 
+_SHARES = [percent / 100 for percent in range(101)]
+
 
 class Slider(Component):
     """The thumb moves over `stops`, but `value` may lie between them.
@@ -36,3 +38,12 @@ class Slider(Component):
     def _handle_msg(self, data: Any) -> None:
         if data["stop"] in self.stops:
             self._moved(data["stop"])
+
+
+def share_slider(moved: Callable[[float], None], label: str) -> Slider:
+    """A slider for a bin's share of a histogram."""
+    return Slider(moved, _SHARES, label=label)
+
+
+def show_share(slider: Slider, share: float) -> None:
+    slider.param.update(value=share, readout=f"{share:.2f}")

@@ -1,7 +1,8 @@
 // Copies a card, as the browser has laid it out, into plain SVG. svg_context.js is put in front.
 // HTML in a foreignObject would be shorter, but slide programs show it blank.
 
-const LEFT_OUT = "style, link, .bk-btn, .scroll-button, .card-tools, .dropper, .tip, label:has([type=checkbox])"
+const CONTROLS = ".bk-btn, .scroll-button, .card-tools, .dropper, label:has([type=checkbox]), .bk-input-group:has(select)"
+const LEFT_OUT = `style, link, .tip, .hint, ${CONTROLS}`
 const SIDES = ["Top", "Right", "Bottom", "Left"]
 const boxOf = ({ x, y, width, height }, inset = 0) =>
   ({ x: x + inset, y: y + inset, width: Math.max(0, width - 2 * inset), height: Math.max(0, height - 2 * inset) })
@@ -133,10 +134,6 @@ const CONTENTS = {
     add(group, "path", { d: `M${x} ${y + height / 2}h${width}`, ...lineLook("#8886", 4) })
     add(group, "circle", { cx, cy: y + height / 2, r: 7, fill: "#0072b2" })
   },
-  select(group, select, style, box) {
-    const place = { x: box.x + parseFloat(style.paddingLeft), y: box.y + box.height / 2 + 0.35 * parseFloat(style.fontSize) }
-    addText(clipped(group, "rect", boxOf(box)), select.selectedOptions[0]?.text ?? "", { ...place, ...typeOf(style) })
-  },
   mfrac(group, fraction, style, box) {
     const [over, under] = [...fraction.children].map((part) => part.getBoundingClientRect())
     add(group, "path", { d: `M${box.x} ${(over.bottom + under.top) / 2}h${box.width}`, ...lineLook(style.color, 1) })
@@ -189,7 +186,7 @@ function copyElement(parent, element, room) {
   }
   if (style.textOverflow == "ellipsis" && element.scrollWidth > element.clientWidth) room = box
   CONTENTS[element.localName]?.(group, element, style, box)
-  if (element.matches("mi, mo, select")) return
+  if (element.matches("mi, mo")) return
   copyPseudo(group, element, "::before")
   for (const node of [...(element.shadowRoot ?? element).childNodes]) {
     if (node.nodeType == Node.TEXT_NODE) copyText(group, node, style, room)

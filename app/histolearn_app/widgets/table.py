@@ -14,16 +14,16 @@ import param
 
 from histolearn_app.widgets.base import asset
 
-Cell = Sequence[str]  # plain text, or a `span` whose kind is a class in table.css
+TableCell = Sequence[str]  # plain text, or a `span` whose kind is a class in table.css
 
 _CSS = asset("table.css")
 
 
-def _text_and_kind(cell: Cell) -> tuple[str, str]:
+def _text_and_kind(cell: TableCell) -> tuple[str, str]:
     return (cell, "") if isinstance(cell, str) else (cell[0], cell[1])
 
 
-def _html(cell: Cell, heading: Cell) -> str:
+def _html(cell: TableCell, heading: TableCell) -> str:
     text, kind = _text_and_kind(cell)
     _, column_kind = _text_and_kind(heading)
     content = f'<span class="{escape(kind)}">{escape(text)}</span>'
@@ -40,8 +40,8 @@ class Table(pn.viewable.Viewer):
     def __init__(
         self,
         label: str,
-        columns: Sequence[Cell],
-        rows: Sequence[Sequence[Cell]] = (),
+        columns: Sequence[TableCell],
+        rows: Sequence[Sequence[TableCell]] = (),
         **layout: Any,
     ) -> None:
         super().__init__(label=label, columns=list(columns), rows=list(rows))

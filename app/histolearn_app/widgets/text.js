@@ -1,5 +1,26 @@
 const REST_MS = 500
 
+const isHint = (kind) => kind.split(" ").includes("hint")
+
+// A hint continues the span before it, so it is shown inside that span.
+function withHintsAttached(spans) {
+  const pieces = []
+  for (const [text, kind, color] of spans) {
+    if (isHint(kind)) pieces.at(-1).hint += text
+    else pieces.push({ text, kind, color, hint: "" })
+  }
+  return pieces
+}
+
+function showPiece(span, { text, kind, color, hint }) {
+  if (span.textContent != text + hint) {
+    span.textContent = text
+    if (hint) span.append(Object.assign(document.createElement("span"), { className: "hint", textContent: hint }))
+  }
+  if (span.className != kind) span.className = kind
+  span.style.setProperty("--key", color)
+}
+
 export function render({ model, el }) {
   let outline, timer
   // Any new text lays out the whole page, which costs more than all the plots. But digits are
@@ -19,13 +40,10 @@ export function render({ model, el }) {
     outline = JSON.stringify(spans).replace(/\d/g, "0")
     if (outline == before) holdSize()
     else releaseSize()
-    while (el.children.length > spans.length) el.lastChild.remove()
-    spans.forEach(([text, kind, color], i) => {
-      const span = el.children[i] ?? el.appendChild(document.createElement("span"))
-      if (span.textContent != text) span.textContent = text
-      if (span.className != kind) span.className = kind
-      span.style.setProperty("--key", color)
-    })
+    const pieces = withHintsAttached(spans)
+    while (el.children.length > pieces.length) el.lastChild.remove()
+    while (el.children.length < pieces.length) el.append(document.createElement("span"))
+    pieces.forEach((piece, i) => showPiece(el.children[i], piece))
   }
   const sizes = new ResizeObserver(() => requestAnimationFrame(releaseSize))
   sizes.observe(el)

@@ -20,7 +20,7 @@ from matplotlib.ticker import MaxNLocator
 
 from histolearn_app.figures.style import MATPLOTLIB_MARKERS
 
-Layer = dict[str, Any]
+CanvasLayer = dict[str, Any]
 
 DPI = 72  # makes a point a pixel
 INK, MUTED, GRID, PAPER = "#1b1f24", "#555b63", "#e4e6e9", "#ffffff"
@@ -37,7 +37,7 @@ def lettering(size: float = SMALL, color: str = MUTED, **more: Any) -> dict[str,
     return {"size": size, "color": color, "family": _FAMILIES, **literal, **more}
 
 
-def color_map(layer: Layer) -> ListedColormap:
+def color_map(layer: CanvasLayer) -> ListedColormap:
     """The heatmap's colours from its lowest value to its highest."""
     at = np.linspace(0, 1, 1025)
     if layer.get("stretch") and layer["values"][0] < 0:
@@ -62,7 +62,7 @@ def paint_axes(axes: Axes, scene: dict[str, Any]) -> None:
     axes.grid(axis="y", color=GRID, linewidth=1)
 
 
-def paint_color_bar(axes: Axes, layer: Layer) -> None:
+def paint_color_bar(axes: Axes, layer: CanvasLayer) -> None:
     colors = ScalarMappable(Normalize(*layer["values"]), color_map(layer))
     axes.figure.colorbar(colors, cax=axes, ticks=MaxNLocator(2), format="{x:g}")
     axes.spines[:].set_visible(False)
@@ -94,24 +94,24 @@ def _unpack(packed: dict[str, str]) -> np.ndarray:
     return np.frombuffer(base64.b64decode(text), f"<{dtype}")
 
 
-def _stroke(layer: Layer) -> dict[str, Any]:
+def _stroke(layer: CanvasLayer) -> dict[str, Any]:
     dashes = _DASHES.get(layer.get("dash", ""), "-")
     return {"color": layer["color"], "linewidth": layer.get("width", 1), "linestyle": dashes}
 
 
-def _line(axes: Axes, layer: Layer) -> Iterator[Artist]:
+def _line(axes: Axes, layer: CanvasLayer) -> Iterator[Artist]:
     x, y = _unpack(layer["x"]), _unpack(layer["y"])
     yield from axes.plot(x, y, marker="o" * (len(x) == 1), **_stroke(layer))
 
 
-def _rule(axes: Axes, layer: Layer) -> Iterator[Artist]:
+def _rule(axes: Axes, layer: CanvasLayer) -> Iterator[Artist]:
     if layer["x"] is None:
         yield axes.axhline(layer["y"], **_stroke(layer))
     else:
         yield axes.axvline(layer["x"], **_stroke(layer))
 
 
-def _rule_label(axes: Axes, layer: Layer, number: int) -> Artist:
+def _rule_label(axes: Axes, layer: CanvasLayer, number: int) -> Artist:
     late = layer["x"] > np.mean(axes.get_xlim())
     return axes.annotate(
         layer["text"],
@@ -124,7 +124,7 @@ def _rule_label(axes: Axes, layer: Layer, number: int) -> Artist:
     )
 
 
-def _points(axes: Axes, layer: Layer) -> Iterator[Artist]:
+def _points(axes: Axes, layer: CanvasLayer) -> Iterator[Artist]:
     x, y, groups = (_unpack(layer[name]) for name in ("x", "y", "groups"))
     # Classes that look alike are drawn together, since there may be hundreds.
     looks = [(color, shape) for color, shape, _ in layer["looks"]]
@@ -137,7 +137,7 @@ def _points(axes: Axes, layer: Layer) -> Iterator[Artist]:
         )
 
 
-def _image(axes: Axes, layer: Layer) -> Iterator[Artist]:
+def _image(axes: Axes, layer: CanvasLayer) -> Iterator[Artist]:
     cells = color_map(layer)(_unpack(layer["levels"]).reshape(layer["shape"]) / 65535, bytes=True)
     extent = (*layer["x"], *layer["y"])
     yield axes.imshow(cells, extent=extent, origin="lower", aspect="auto", interpolation="nearest")

@@ -15,12 +15,12 @@ from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import button, download, grid, row
 from histolearn_app.widgets.text import Text
 
-Encoder = Callable[[Iterable[Shot]], bytes]
+FilmEncoder = Callable[[Iterable[Shot]], bytes]
 
 
 class Recording(pn.viewable.Viewer):
     def __init__(
-        self, kind: str, filename: str, about: str, encode: Encoder, run: Callable[[], RunState]
+        self, kind: str, filename: str, about: str, encode: FilmEncoder, run: Callable[[], RunState]
     ) -> None:
         super().__init__()
         self._encode, self._run = encode, run

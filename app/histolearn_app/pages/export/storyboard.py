@@ -15,7 +15,7 @@ from histolearn_app.figures.heatmap import heatmap
 from histolearn_app.figures.heatmap_cells import merged_order
 from histolearn_app.figures.losses import fitting_reach, losses
 from histolearn_app.figures.scene import Limits
-from histolearn_app.figures.words import Span
+from histolearn_app.figures.words import Span, without_hints
 from histolearn_app.training.frame import Frame, RunState
 
 MOST_SHOTS = 48
@@ -46,12 +46,15 @@ def chosen_frames(progress: RunState, most: int = MOST_SHOTS) -> list[Frame]:
     if len(frames) <= most:
         return list(frames)
     iterations = np.array([frame.iteration for frame in frames])
-    starts = np.array([leg.start for leg in progress.legs])
+    starts = np.array([segment.start for segment in progress.segments])
     age = iterations - starts[np.searchsorted(starts, iterations, side="right") - 1]
+    # A clock that runs fast just after a change of settings, and slows as the change ages.
     clock = np.cumsum(np.diff(iterations, prepend=iterations[0]) / np.sqrt(1 + age))
     kept = list(range(len(frames)))
     while len(kept) > most:
-        del kept[1 + int(np.argmin(clock[kept[2:]] - clock[kept[:-2]]))]
+        # Drop the inner frame whose two neighbours are closest on that clock.
+        gaps_if_dropped = clock[kept[2:]] - clock[kept[:-2]]
+        del kept[1 + int(np.argmin(gaps_if_dropped))]
     return [frames[index] for index in kept]
 
 
@@ -62,7 +65,8 @@ def shots(progress: RunState, frames: Sequence[Frame]) -> Iterator[Shot]:
     shown = {*range(0, last.iteration, stride), *(frame.iteration for frame in frames)}
     progress = replace(progress, history=tuple(p for p in progress.history if p.iteration in shown))
 
-    # The dashboard's axis lets go of a poor start, which would leave the first shots empty.
+    # The dashboard's axis may end below the first errors. Here it must reach them, or the first
+    # shots would show no curve.
     worst = max(max(point.train_error, point.test_error) for point in progress.history)
     top = max(run.errors(as_at(last, progress), last.split).scene.y[1], 1.03 * worst)
     objective_limits = run.objective(as_at(last, progress)).scene.y
@@ -81,24 +85,26 @@ def shots(progress: RunState, frames: Sequence[Frame]) -> Iterator[Shot]:
         if "losses" in frame.model.shows:
             figure = losses(*run.margins_and_loss(frame), reach)
             figures["losses"] = replace(figure, scene=replace(figure.scene, y=loss_limits))
-        settings = phrases(frame.model.settings, then.legs[-1].params)
+        settings = phrases(frame.model.settings, then.segments[-1].params)
         yield Shot(
             frame.iteration,
             f"{frame.model.label} on {frame.split.dataset.name}",
             ", ".join([*settings, f"seed {progress.recipe.seed}"]),
             run.result(frame),
-            {
-                name: Card(figure.title, figure.legend, json.loads(figure.scene.to_json()))
-                for name, figure in figures.items()
-            },
+            {name: _card(figure) for name, figure in figures.items()},
         )
+
+
+def _card(figure: Figure) -> Card:
+    scene = json.loads(figure.scene.to_json())
+    return Card(without_hints(figure.title), without_hints(figure.legend), scene)
 
 
 def as_at(frame: Frame, progress: RunState) -> RunState:
     """The run as it was when this frame was the newest."""
     history = tuple(point for point in progress.history if point.iteration <= frame.iteration)
-    legs = tuple(leg for leg in progress.legs if leg.start <= frame.iteration)
-    return replace(progress, frame=frame, history=history, legs=legs)
+    segments = tuple(segment for segment in progress.segments if segment.start <= frame.iteration)
+    return replace(progress, frame=frame, history=history, segments=segments)
 
 
 def _up_to(last: Frame, curves: Figure, y: Limits) -> Figure:

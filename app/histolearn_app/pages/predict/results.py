@@ -10,7 +10,7 @@ from histolearn_app.figures.words import counted, span
 from histolearn_app.pages.predict.work import Result, describe
 from histolearn_app.panels.base import framed
 from histolearn_app.widgets.plain import button, csv_file, download, row
-from histolearn_app.widgets.table import Cell, Table
+from histolearn_app.widgets.table import Table, TableCell
 from histolearn_app.widgets.text import Text
 
 _MOST_ROWS, _MOST_CLASSES = 200, 8
@@ -22,7 +22,7 @@ _COLUMNS = [
     "Nearest known samples",
 ]
 _SHOWN = ["id", "predicted", "probability", "neighbours", "familiar"]
-_FAMILIAR: dict[bool | None, Cell] = {True: "yes", False: span("no", "warning"), None: "–"}
+_FAMILIAR: dict[bool | None, TableCell] = {True: "yes", False: span("no", "warning"), None: "–"}
 _NO_GALLERY = (
     "This model was saved without a gallery, so it maps samples but has no known ones to take "
     "labels from. Open it under Data, on labelled samples, and use the model on screen."
@@ -37,7 +37,7 @@ def _tally(labels: pd.DataFrame) -> str:
     return f"Labelled {', '.join(words)}." if words else "No sample could be labelled."
 
 
-def _cells(labels: pd.DataFrame) -> list[list[Cell]]:
+def _cells(labels: pd.DataFrame) -> list[list[TableCell]]:
     return [
         [str(name), "–", "–", "–", "–"]
         if pd.isna(probability)

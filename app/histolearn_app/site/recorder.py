@@ -14,7 +14,7 @@ import panel as pn
 from histolearn.explain.triangle import lattice, to_plane
 from histolearn_app.pages.export.storyboard import as_at, chosen_frames
 from histolearn_app.pages.train.board import Board
-from histolearn_app.site.album import Album, shown_parts
+from histolearn_app.site.snapshots import Snapshots, shown_parts
 from histolearn_app.state.settings import apply_settings, settings_of
 from histolearn_app.state.store import FOR_ANY_NUMBERS, Store
 from histolearn_app.training.frame import Frame, RunState
@@ -61,8 +61,8 @@ class Runs:
         return self._kept[key]
 
 
-class Studio:
-    """One run under one set of settings."""
+class Recorder:
+    """Records the board for one run under one set of settings."""
 
     def __init__(self, runs: Runs, settings: Mapping[str, Any], pinned: Pin | None = None) -> None:
         self.store = store = Store()
@@ -71,7 +71,8 @@ class Studio:
         is_still = not self._plays and store.panels and "transport" not in store.panels
         self._run = runs.of(store, to_the_end=not is_still)
         self._rest = self._run.frames[-1 if self._plays else 0]
-        # With no controls and no tabs, the advice names none. Paused, no panel skips a frame.
+        # The header and the controls are hidden, so that the advice does not refer to them.
+        # The run is paused, because panels may skip frames while it plays.
         store.param.update(hide=["header", "controls"], playing=False, pinned=pinned)
         self._show(self._rest)
         apply_settings(store, {k: v for k, v in settings.items() if k in ("query", "neighbor")})
@@ -82,22 +83,22 @@ class Studio:
         self._show(self._rest)
         return self.store.pin_of_run()
 
-    def record(self, album: Album, most_shots: int = MOST_SHOTS) -> dict[str, Any]:
+    def record(self, snapshots: Snapshots, most_shots: int = MOST_SHOTS) -> dict[str, Any]:
         """A take: the run's shots, and the one at which it comes to rest."""
         shots = []
         for frame in chosen_frames(self._run, most_shots):
             self._show(frame)
-            shots.append(self._shot(album))
+            shots.append(self._shot(snapshots))
         return {"shots": shots, "rest": len(shots) - 1 if self._plays else 0}
 
-    def record_gestures(self, album: Album) -> list[dict[str, Any]]:
+    def record_gestures(self, snapshots: Snapshots) -> list[dict[str, Any]]:
         """The shot at rest, then those that its buttons lead to; each with its drags.
 
         A button is followed for some presses in a row, and to any shot that is recorded anyway.
         """
         self._show(self._rest)
         start = self._position()
-        positions, shots = [start], [self._shot(album)]
+        positions, shots = [start], [self._shot(snapshots)]
         waiting = deque([(0, "", 0)])
         while waiting:
             number, came_by, presses = waiting.popleft()
@@ -111,17 +112,17 @@ class Studio:
                 if reached not in positions and is_followed and self.store.current:
                     waiting.append((len(positions), label, presses + 1))
                     positions.append(reached)
-                    shots.append(self._shot(album))
+                    shots.append(self._shot(snapshots))
                 if reached in positions and len(positions) > 1:
                     moves[label] = positions.index(reached)
                 self._go_to(positions[number])
         for position, shot in zip(positions, shots, strict=True):
             self._go_to(position)
-            shot["drags"] = self._drags(album)
+            shot["drags"] = self._drags(snapshots)
         self._go_to(start)
         return shots
 
-    def record_clicks(self, album: Album) -> dict[str, Any]:
+    def record_clicks(self, snapshots: Snapshots) -> dict[str, Any]:
         """By a plot's label: its gesture, and the places that answer it at rest, with the board."""
         self._show(self._rest)
         start, clicks = self._position(), {}
@@ -140,27 +141,27 @@ class Studio:
                 was = getattr(self.store, field)
                 plots[label]._handle_msg({gesture: [x, y]})
                 if getattr(self.store, field) != was:
-                    places.append([x, y, album.snapshot(self._board)])
+                    places.append([x, y, snapshots.snapshot(self._board)])
             clicks[label] = {"gesture": gesture, "places": places}
             self._go_to(start)
         return clicks
 
-    def _drags(self, album: Album) -> int | None:
+    def _drags(self, snapshots: Snapshots) -> int | None:
         """For each recorded point of the triangle: its place, and the board with it there."""
         steps = [n for panel, n in _DRAG_STEPS.items() if panel in self.store.panels]
         if not steps:
             return None
         key = repr(settings_of(self.store) | {"point": None}), self.store.frame.iteration
-        if key not in album.drags:
+        if key not in snapshots.drags:
             drags = []
             for point in lattice(min(steps)):
                 self.store.point = tuple(point.tolist())
-                drags.append([*to_plane(point).tolist(), album.snapshot(self._board)])
-            album.drags[key] = album.add(drags)
-        return album.drags[key]
+                drags.append([*to_plane(point).tolist(), snapshots.snapshot(self._board)])
+            snapshots.drags[key] = snapshots.add(drags)
+        return snapshots.drags[key]
 
-    def _shot(self, album: Album) -> dict[str, Any]:
-        return {"board": album.snapshot(self._board), "iteration": self.store.frame.iteration}
+    def _shot(self, snapshots: Snapshots) -> dict[str, Any]:
+        return {"board": snapshots.snapshot(self._board), "iteration": self.store.frame.iteration}
 
     def _show(self, frame: Frame) -> None:
         state = self._run
@@ -182,7 +183,8 @@ class Studio:
         return settings_of(self.store), self.store.frame
 
     def _go_to(self, position: Position) -> None:
-        (settings, frame), now = position, settings_of(self.store)
+        settings, frame = position
+        now = settings_of(self.store)
         self._show(frame)
         self.store.apply({name: v for name, v in settings.items() if now.get(name) != v})
 

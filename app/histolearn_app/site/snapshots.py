@@ -3,45 +3,33 @@
 import base64
 import gzip
 import json
-import re
 from typing import Any
 
 import panel as pn
 
+from histolearn_app.figures.words import Span, without_hints
 from histolearn_app.widgets.base import Component
 from histolearn_app.widgets.card_tools import BoardTools, CardTools
 from histolearn_app.widgets.dropper import Dropper
-from histolearn_app.widgets.lookout import Lookout
 from histolearn_app.widgets.plot import Plot
 from histolearn_app.widgets.text import Text
+from histolearn_app.widgets.visibility_observer import VisibilityObserver
 
-_NEED_A_SERVER = (BoardTools, CardTools, Dropper, Lookout)
+_NEED_A_SERVER = (BoardTools, CardTools, Dropper, VisibilityObserver)
 _SIZES = ("width", "height", "min_width", "min_height", "max_width", "max_height")
-# A clause that invites a gesture. A bare "Drag." is the triangle's, which a recording follows.
-_INVITATION = re.compile(
-    r"(?:^|(?<=\. )|[;,:] | · )(?:click|scroll|drag|draw|drop|choose|pick) [^.;]*\.?",
-    re.IGNORECASE,
-)
-_LIVE_TASK = re.compile(r"\bThen (?=edit|choose|draw|try other seeds)")
 
 
-def with_live_tasks_named(task: str) -> str:
-    return _LIVE_TASK.sub("In the live dashboard you can then ", task)
-
-
-def without_invitations(text: str) -> str:
-    return _INVITATION.sub("", text).strip()
-
-
-class Album:
+class Snapshots:
     """A list of values. A snapshot refers to its parts by their places in the list."""
 
     def __init__(self) -> None:
         self._places: dict[str, int] = {}
         self.kinds: dict[str, Any] = {}  # the components' classes, whose scripts the page needs
-        self.drags: dict[object, int] = {}  # by settings, since pages share them
+        # The place of each list of recorded drags, by its settings. Pages share these lists.
+        self.drags: dict[object, int] = {}
 
     def add(self, value: Any) -> int:
+        """Store a value unless it is there already, and return its place."""
         text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
         return self._places.setdefault(text, len(self._places))
 
@@ -60,7 +48,7 @@ class Album:
         return self.add(node)
 
     def script(self, contents: Any) -> bytes:
-        """A classic script, since a page on a disk may load nothing else."""
+        """The recording as a script. A page opened from disk may load a script, but not JSON."""
         text = f'{{"contents":{json.dumps(contents)},"values":[{",".join(self._places)}]}}'
         packed = base64.b64encode(gzip.compress(text.encode(), mtime=0))
         return b'document.currentScript.recording = "' + packed + b'"\n'
@@ -95,17 +83,17 @@ def _values(part: Component) -> dict[str, Any]:
     if "scope" in values:  # a page of the site holds one dashboard
         values["scope"] = ""
     if isinstance(part, Text):
-        # The advice's asides tell what the trainer is doing, and here there is none.
-        is_advice = "advice" in part.css_classes
-        values["spans"] = [
-            [
-                without_invitations(text) if "aside" in kind else text.removeprefix("Paused. "),
-                kind,
-                color,
-            ]
-            for text, kind, color in part.spans
-            if not (is_advice and kind == "aside")
-        ]
-    if isinstance(part, Plot) and '"bounds"' in part.scene:  # a zoom asks for a new scene
+        values["spans"] = _recorded_spans(part)
+    if isinstance(part, Plot) and '"bounds"' in part.scene:
+        # Without bounds a plot cannot be zoomed. Zooming needs a server to draw the new scene.
         values["scene"] = json.dumps(json.loads(part.scene) | {"bounds": None})
     return values
+
+
+def _recorded_spans(part: Text) -> list[Span]:
+    spans = without_hints(part.spans, for_site=True)
+    if "advice" in part.css_classes:
+        # Its asides tell what the trainer is doing, and the site has no trainer.
+        spans = [[text, kind, color] for text, kind, color in spans if kind != "aside"]
+    # The recorder keeps every run paused, which the site's reader need not know.
+    return [[text.removeprefix("Paused. "), kind, color] for text, kind, color in spans]

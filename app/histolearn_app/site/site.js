@@ -1,8 +1,8 @@
-// Chooses which recorded shot is on screen. index.html puts COURSE and parts.js in front of this.
+// The site's pages: which recording is open, and which of its shots is on screen.
+// COURSE, widgets/standalone.js and parts.js are put in front of this file.
 
 const RUN_MILLISECONDS = 3500
 const LONGEST_SHOT_MILLISECONDS = 400
-const byId = (id) => document.getElementById(id)
 const recordings = new Map()
 let leavePage = () => {}
 
@@ -35,17 +35,26 @@ function whatWorks(page) {
   return works.length ? `Here you can ${new Intl.ListFormat("en-GB").format(works)}.` : ""
 }
 
+function slidersRule(count, isTried) {
+  if (count == 0) return ""
+  if (!isTried) return "The sliders come after Try it."
+  const rule = "Each stop is another run, which Play shows from its start."
+  return count == 1 ? rule : `${rule} One slider moves at a time: the others go back to their start.`
+}
+
 // Plays one page, and returns the function that ends it. `turn` takes the card's ways out.
 function openPage(page, values, turn) {
-  let take, index, timer, card
+  let take, card
   let gesture = null  // the shot that a button led to
   let dragged = null  // the board that a drag led to
   let chosen = -1
   let isTried = !page.before
   let wasTold = false
 
-  const last = () => take.shots.length - 1
-  const anchor = () => gesture ?? (index == take.rest ? take.gestures?.[0] : null)
+  const player = new Player(show, () => { gesture = dragged = null })
+  const isAtRest = () => player.index == take.rest
+  // The shot from which buttons and drags were recorded, if that is the one on screen.
+  const anchor = () => gesture ?? (isAtRest() ? take.gestures?.[0] : null)
   const reel = {
     values,
     hasButton: (label) => take.gestures?.some((shot) => Object.hasOwn(shot.moves, label)),
@@ -53,7 +62,7 @@ function openPage(page, values, turn) {
     press(label) {
       gesture = take.gestures[anchor().moves[label]]
       dragged = null
-      pause()
+      player.pause()
     },
     click(label, message) {
       const { gesture: name, places } = take.clicks?.[label] ?? {}
@@ -62,66 +71,47 @@ function openPage(page, values, turn) {
       const found = places?.findLast((place) => Math.abs(place[1] - y) <= 0.5 && place[0] <= x)
       if (!found) return
       const board = found[2]
-      index = take.rest
+      player.index = take.rest
       dragged = null
-      gesture = take.gestures.find((shot) => shot.board == board) ?? { ...take.shots[index], board }
-      pause()
+      gesture = take.gestures.find((shot) => shot.board == board) ?? { ...take.shots[take.rest], board }
+      player.pause()
     },
     drag([x, y]) {
       const gap = (drag) => Math.hypot(drag[0] - x, drag[1] - y)
-      dragged = values[anchor()?.drags]?.reduce((best, drag) => (gap(drag) < gap(best) ? drag : best))[2]
+      const drags = values[anchor()?.drags]  // each is [x, y, board]
+      const nearest = drags?.reduce((best, drag) => (gap(drag) < gap(best) ? drag : best))
+      dragged = nearest?.[2]
       show()
     },
   }
 
   function stage() {
     if (!isTried) return [chosen < 0 ? "asking" : "chosen", ""]
-    const board = dragged ?? (gesture ?? take.shots[index]).board
-    if (take == page.main && board == take.shots[take.rest].board && index == take.rest) {
+    const board = dragged ?? (gesture ?? take.shots[player.index]).board
+    if (take == page.main && board == take.shots[take.rest].board && isAtRest()) {
       wasTold = true
       return page.fault ? ["void", `This page's test did not take effect, as its ${page.fault}`] : ["told", ""]
     }
     if (wasTold) return ["past", "The screen has moved on from this result."]
     if (take != page.main || !take.rest) return ["stopped", "This is not the test's run. This brings it back."]
-    return ["running", timer ? "The explanation comes at the end of the run." : "Press Play to reach the result."]
+    return ["running", player.isPlaying ? "The explanation comes at the end of the run." : "Press Play to reach the result."]
   }
 
   function show() {
-    const shot = gesture ?? take.shots[index]
+    const shot = gesture ?? take.shots[player.index]
     showParts(byId("board"), [dragged ?? shot.board], reel)
-    byId("transport").hidden = !last()
-    Object.assign(byId("timeline"), { max: last(), value: index })
-    byId("iteration").textContent = `iteration ${shot.iteration} of ${take.shots[last()].iteration}`
-    byId("timeline").ariaValueText = byId("iteration").textContent
-    byId("play").textContent = timer ? "Pause" : "Play"
+    byId("transport").hidden = take.shots.length == 1
+    player.showControls(shot)
     const [now, note] = stage()
     card?.set({ stage: now, note, chosen })
   }
 
-  function pause() {
-    timer = clearInterval(timer)
-    show()
-  }
-
-  function seek(to) {
-    index = Math.max(0, Math.min(last(), to))
-    gesture = dragged = null
-    if (index == last()) timer = clearInterval(timer)
-    show()
-  }
-
-  function play() {
-    clearInterval(timer)
-    timer = setInterval(() => seek(index + 1), Math.min(LONGEST_SHOT_MILLISECONDS, RUN_MILLISECONDS / last()))
-    seek(index == last() ? 0 : index)
-  }
-
   function begin(next, fromStart) {
-    timer = clearInterval(timer)
     take = next
-    index = 0
-    if (fromStart && take.rest && !matchMedia("(prefers-reduced-motion: reduce)").matches) play()
-    else seek(take.rest)
+    const steps = take.shots.length - 1
+    player.load(take.shots, Math.min(LONGEST_SHOT_MILLISECONDS, RUN_MILLISECONDS / steps))
+    if (fromStart && take.rest > 0 && !prefersStillness()) player.play()
+    else player.seek(take.rest)
   }
 
   // The other sliders go back to their start, since only one differs in any recorded run.
@@ -135,10 +125,7 @@ function openPage(page, values, turn) {
   const showSliders = () => {
     placeSliders()
     byId("sliders").hidden = !isTried
-    byId("rule").textContent = !sliders.length ? ""
-      : !isTried ? "The sliders come after Try it."
-      : `Each stop is another run, which Play shows from its start.${
-        sliders.length > 1 ? " One slider moves at a time: the others go back to their start." : ""}`
+    byId("rule").textContent = slidersRule(sliders.length, isTried)
     byId("works").textContent = whatWorks(isTried ? page : { ...page, sliders: [] })
   }
 
@@ -159,16 +146,13 @@ function openPage(page, values, turn) {
   byId("card").hidden = !page.card
   if (page.card) card = control(byId("card"), "LessonCard", { content: page.card, stage: "asking", note: "", chosen }, act)
   byId("about").textContent = page.about ?? ""
-  const jump = (to) => { timer = clearInterval(timer); seek(to) }
-  byId("play").onclick = () => (timer ? pause() : play())
-  byId("reset").onclick = () => jump(0)
-  byId("step").onclick = () => jump(index + 1)
-  byId("timeline").oninput = () => jump(byId("timeline").valueAsNumber)
+  byId("reset").onclick = () => player.seek(0)
+  byId("step").onclick = () => player.seek(player.index + 1)
   showSliders()
   begin(page.before ?? page.main, true)
   card?.el.querySelector("h2").focus({ preventScroll: true })
   return () => {
-    clearInterval(timer)
+    player.stop()
     showParts(byId("board"), [], reel)
     for (const id of ["card", "sliders"]) byId(id).replaceChildren()
   }
