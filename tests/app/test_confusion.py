@@ -13,7 +13,7 @@ from histolearn_app.figures.run import sample_map
 from histolearn_app.figures.scene import Note, Points
 from histolearn_app.panels.confusion import Confusion
 from histolearn_app.panels.retrieval import Retrieval
-from histolearn_app.training.cell import Cell
+from histolearn_app.training.confusion_cell import ConfusionCell
 from tests.app.conftest import draw_until
 
 
@@ -60,7 +60,7 @@ def test_a_click_walks_through_a_cell_until_another_query_is_asked_for(session):
     store = trained(session, 2)
     confusion, retrieval = Confusion(store), Retrieval(store)
     confusion._pick([3.5, 0.5])
-    samples, seen = Cell(0, 1).samples(store.frame), []
+    samples, seen = ConfusionCell(0, 1).samples(store.frame), []
     assert store.cell == "0,1"
     assert store.frame.reading.wrong[store.query_sample() - store.split.n_train]
     for place in range(len(samples)):
@@ -76,7 +76,7 @@ def test_a_click_walks_through_a_cell_until_another_query_is_asked_for(session):
 def test_an_empty_cell_says_so_and_an_unknown_one_is_passed_over(session):
     store = trained(session, 100)
     confusion, retrieval = Confusion(store), Retrieval(store)
-    empty = next(c for c in range(100) if not Cell(99, c).samples(store.frame))
+    empty = next(c for c in range(100) if not ConfusionCell(99, c).samples(store.frame))
     store.cell = f"99,{empty}"
     assert "no held-out" in said(confusion._legend)
     assert "no held-out" in said(retrieval._title)

@@ -72,7 +72,7 @@ def test_the_snippet_repeats_slider_changes_up_to_the_frame_shown(session):
     store.set_params({"mu": 0.8, "lam": 1})
     steps(session, 5)
     store.set_params({"loss": "hinge", "n_neighbors": 4})
-    assert len(steps(session, 4).legs) == 3
+    assert len(steps(session, 4).segments) == 3
     assert_snippet_repeats(store.progress)
     assert history_table(store.progress)["mu"].tolist() == [0.5] * 6 + [0.8] * 10
     store.seek = 8

@@ -13,8 +13,9 @@ from histolearn_app.hosts.dashboard import Dashboard
 from histolearn_app.pages.train.board import build_panel
 from histolearn_app.state.layouts import parse_layout
 from histolearn_app.state.lessons.files import FOLDER_VARIABLE, find_lessons
+from histolearn_app.state.linked import control_names
 from histolearn_app.state.links import LinkWriter
-from histolearn_app.state.settings import apply_settings, control_names
+from histolearn_app.state.settings import apply_settings
 from histolearn_app.state.store import Store
 from histolearn_app.training.run import Run
 from histolearn_app.widgets.lesson_card import LessonCard
@@ -430,7 +431,7 @@ def test_try_it_runs_the_pages_test_whatever_was_moved(student, moves):
     assert one.settle() == "told"
     assert one.store.pinned.history == first
     assert one.store.progress.recipe == page.question.after.recipe
-    assert len(one.store.progress.legs) == 1
+    assert len(one.store.progress.segments) == 1
 
 
 @pytest.mark.slow

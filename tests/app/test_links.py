@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from histolearn_app.hosts.session import Session
 from histolearn_app.state.bookmark import Bookmark
 from histolearn_app.state.lessons.course import Course
+from histolearn_app.state.linked import STORE_SETTINGS, learner_keys
 from histolearn_app.state.links import LinkWriter, go_to_view, open_link
-from histolearn_app.state.settings import STORE_SETTINGS, apply_settings, learner_keys, settings_of
+from histolearn_app.state.settings import apply_settings, settings_of
 from histolearn_app.state.store import Store
 from tests.app.conftest import draw_until, finish
 
@@ -74,6 +75,22 @@ def test_no_link_breaks_the_page(query):
     assert again.recipe() == store.recipe()
 
 
+def test_the_order_of_the_view_settings_does_not_matter(monkeypatch):
+    query = "query=3&neighbor=8&closed=why&enlarged=map"  # each of the first two resets later ones
+    expected = settings_of(opened(query))
+    monkeypatch.setattr("histolearn_app.state.settings.VIEW_SETTINGS", STORE_SETTINGS[:4:-1])
+    assert settings_of(opened(query)) == expected
+    assert (expected["neighbor"], expected["enlarged"]) == (8, "map")
+
+
+def test_a_notice_is_withdrawn_whole_and_never_shown_twice():
+    store = Store()
+    for text in "Lost.", "Lost. And more.", "Lost.":
+        store.notify(text)
+    store.withdraw("Lost.")
+    assert store.notices == ["Lost. And more."]
+
+
 def test_back_changes_the_view_and_leaves_the_run():
     store = opened("view=compare&mu=0.9")
     go_to_view(store, {})
@@ -115,7 +132,7 @@ def test_a_link_replays_the_slider_changes(session):
     np.testing.assert_array_equal(replayed.frame.step.components, original.frame.step.components)
     assert LinkWriter(student.store).query() == link
     student.store.restart(playing=True)
-    assert len(finish(student).legs) == 1
+    assert len(finish(student).segments) == 1
 
 
 def bent_and_paused(session):

@@ -49,7 +49,7 @@ def test_a_tab_renews_its_things_until_it_closes_by_no_timer_of_its_document(mon
     monkeypatch.setattr(page, "prepare_process", lambda: None)
     monkeypatch.setattr(page, "return_memory_soon", lambda: None)
     monkeypatch.setattr(page, "_RENEWAL_MS", 1)
-    monkeypatch.setattr(page.Keeper, "renew", lambda _: renewals.append(None))
+    monkeypatch.setattr(page.UploadCache, "renew", lambda _: renewals.append(None))
 
     async def visit():
         with set_curdoc(doc):

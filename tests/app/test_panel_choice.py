@@ -63,7 +63,7 @@ def test_a_bad_value_is_named(query):
     assert LinkWriter(store).query() == ""
 
 
-def test_a_learners_setting_keeps_its_name_in_links(monkeypatch):
+def test_a_learners_setting_is_prefixed_if_the_dashboard_has_its_name(monkeypatch):
     class Rowing(CDML):
         label = "Rowing"
         settings = (replace(next(s for s in CDML.settings if s.name == "mu"), name="row"),)
@@ -72,7 +72,7 @@ def test_a_learners_setting_keeps_its_name_in_links(monkeypatch):
             self.row = row
 
     monkeypatch.setitem(LEARNERS, "rowing", Rowing)
-    store = opened("method=rowing&row=0.25")
+    store = opened("method=rowing&learner_row=0.25")
     assert (store.params, store.row, store.notice) == ({"row": 0.25}, None, "")
     store.row = 3
     again = opened(LinkWriter(store).query())

@@ -52,7 +52,10 @@ def test_a_bend_starts_from_the_frame_on_screen():
     np.testing.assert_array_equal(run.frame.step.components, shown.step.components)
     assert run.frame.step.objective != shown.step.objective
     assert [point.iteration for point in progress.history] == list(range(6))
-    assert [(leg.start, leg.params["mu"]) for leg in progress.legs] == [(0, 0.5), (5, 0.9)]
+    assert [(segment.start, segment.params["mu"]) for segment in progress.segments] == [
+        (0, 0.5),
+        (5, 0.9),
+    ]
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from histolearn_app.figures import run
 from histolearn_app.pages.tune.choice import SETTINGS, chosen_index, why_chosen
 from histolearn_app.training.outcome import learner_at
 from tests.app.conftest import finish
-from tests.app.test_keeping import Tab
+from tests.app.test_upload_cache import Tab
 
 TOY = load_dataset("toy")
 

@@ -118,7 +118,8 @@ def run_of_link(query):
     store = opened(query)
     assert not store.notice
     run = {name: getattr(store, name) for name in ("dataset", "method", "seed", "iteration")}
-    return run | {"params": store.params, "before": [list(stretch) for stretch in store.before]}
+    before = [[segment.end, segment.params] for segment in store.before]
+    return run | {"params": store.params, "before": before}
 
 
 def runs_of_lesson(path):

@@ -11,7 +11,7 @@ from histolearn_app.figures.figure import Figure
 from histolearn_app.figures.samples import shortened
 from histolearn_app.figures.scene import Boxes, Layer, Line, Note, Points, Scene
 from histolearn_app.figures.words import PLAIN_NAMES, Span, counted, span, titled
-from histolearn_app.training.cell import Cell
+from histolearn_app.training.confusion_cell import ConfusionCell
 from histolearn_app.training.frame import Frame
 
 _MOST_LINES = 10  # classes; the others share one more row and column
@@ -27,7 +27,7 @@ def metric_name(frame: Frame, plain: bool) -> str:
     return frame.metric_name
 
 
-def cell_counts(frame: Frame, cell: Cell) -> str:
+def cell_counts(frame: Frame, cell: ConfusionCell) -> str:
     """How many samples a cell holds under each metric."""
     true, called = (frame.split.classes[code] for code in cell)
     counts = {metric_name(frame, plain): len(cell.under(frame, plain)) for plain in (True, False)}
@@ -37,7 +37,7 @@ def cell_counts(frame: Frame, cell: Cell) -> str:
     return f"true {true}, called {called}: {listed}"
 
 
-def place_in_cell(frame: Frame, cell: Cell, query: int) -> list[Span]:
+def place_in_cell(frame: Frame, cell: ConfusionCell, query: int) -> list[Span]:
     """Which of a cell's samples the query is, and which metric put it there."""
     samples = cell.samples(frame)
     if query not in samples:
@@ -58,7 +58,7 @@ def place_in_cell(frame: Frame, cell: Cell, query: int) -> list[Span]:
 class Matrices:
     """Both matrices in one scene, with a cell as its unit and the first row at the top."""
 
-    def __init__(self, frame: Frame, chosen: Cell | None = None) -> None:
+    def __init__(self, frame: Frame, chosen: ConfusionCell | None = None) -> None:
         split = frame.split
         self._frame, self._chosen = frame, chosen
         readings = {True: split.baselines[split.plain], False: frame.reading}
@@ -82,7 +82,7 @@ class Matrices:
         chosen = self._chosen or ()
         return sorted(list(dict.fromkeys([*chosen, *ranked, *range(count)]))[:_MOST_LINES])
 
-    def cell_at(self, place: Sequence[float]) -> tuple[Cell, bool] | None:
+    def cell_at(self, place: Sequence[float]) -> tuple[ConfusionCell, bool] | None:
         """The cell at a place, and whether that is in the plain matrix.
 
         Among the other classes, a place stands for the commonest confusion there.
@@ -92,11 +92,12 @@ class Matrices:
             if not (0 <= row < self._size and 0 <= column < self._size):
                 continue
             if max(row, column) < len(self._shown):
-                return Cell(self._shown[row], self._shown[column]), plain
+                return ConfusionCell(self._shown[row], self._shown[column]), plain
             true, called, counts = self._pairs[plain].T
             there = (self._line_of[true] == row) & (self._line_of[called] == column)
             if (errors := counts * (there & (true != called))).any():
-                return Cell(int(true[errors.argmax()]), int(called[errors.argmax()])), plain
+                worst = errors.argmax()
+                return ConfusionCell(int(true[worst]), int(called[worst])), plain
         return None
 
     def figure(self) -> Figure:

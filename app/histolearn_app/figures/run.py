@@ -114,17 +114,21 @@ def _marks(progress: RunState) -> list[Rule]:
     marks: dict[int, str] = {}
     burst: set[str] = set()
     settings = progress.recipe.kind.settings
-    for before, leg in pairwise(progress.legs):
-        changed = {name for name, value in leg.params.items() if before.params.get(name) != value}
+    for before, segment in pairwise(progress.segments):
+        changed = {
+            name for name, value in segment.params.items() if before.params.get(name) != value
+        }
         if not changed:
             continue
-        if marks and leg.start - max(marks) < _BURST:
+        if marks and segment.start - max(marks) < _BURST:
             marks.popitem()
             burst |= changed
         else:
             burst = changed
         moved = (setting for setting in settings if setting.name in burst)
-        marks[leg.start] = ", ".join(setting.phrase(leg.params[setting.name]) for setting in moved)
+        marks[segment.start] = ", ".join(
+            setting.phrase(segment.params[setting.name]) for setting in moved
+        )
     rules = [Rule(style.GREY, x=iteration, text=text) for iteration, text in marks.items()]
     if progress.frame is not None and progress.frame.iteration < progress.history[-1].iteration:
         rules.append(Rule(style.RED, x=progress.frame.iteration, width=2))

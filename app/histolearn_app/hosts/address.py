@@ -5,16 +5,16 @@ from functools import partial
 import panel as pn
 import param
 
-from histolearn_app.hosts.keeping import Keeper
+from histolearn_app.hosts.upload_cache import UploadCache
+from histolearn_app.state.linked import STORE_SETTINGS
 from histolearn_app.state.links import LinkWriter, go_to_view
-from histolearn_app.state.settings import STORE_SETTINGS
 from histolearn_app.state.store import OWN_DATA, Store
 from histolearn_app.widgets.toolbar import Toolbar
 
 
 class Address:
-    def __init__(self, store: Store, keeper: Keeper) -> None:
-        self._store, self._keeper, self._writer = store, keeper, LinkWriter(store)
+    def __init__(self, store: Store, uploads: UploadCache) -> None:
+        self._store, self._uploads, self._writer = store, uploads, LinkWriter(store)
         self._written_course: object = None
         self.toolbar = Toolbar(
             {
@@ -36,19 +36,19 @@ class Address:
     def _arrive(self, browser: str, iteration: int, pin: str, left_run: str) -> None:
         """After a reload, the browser says where its run in play stood, and what was kept."""
         store = self._store
-        self._keeper.browser = browser
+        self._uploads.browser = browser
         if pin:
             # Panel does not send on a change that is made before the page has loaded.
-            pn.state.onload(partial(self._keeper.restore_pin, store, pin))
+            pn.state.onload(partial(self._uploads.restore_pin, store, pin))
         if left_run:
-            pn.state.onload(partial(self._keeper.restore_left_run, store, left_run))
-        if iteration > store.iteration and not self._keeper.has_lost_run:
+            pn.state.onload(partial(self._uploads.restore_left_run, store, left_run))
+        if iteration > store.iteration and not self._uploads.has_lost_run:
             store.iteration = iteration
             store.param.trigger("replay")
 
     def _write(self, *_: param.parameterized.Event) -> None:
         store = self._store
-        keys = self._keeper.keep(store)
+        keys = self._uploads.keep(store)
         caveat = ", without the tuned model" if "tuned_model" in keys else ""
         if store.dataset == OWN_DATA or "own_model" in keys:
             caveat = ", without your files"
@@ -64,7 +64,7 @@ class Address:
 
     def _follow_run(self, event: param.parameterized.Event) -> None:
         store = self._store
-        course = event.new.legs, None if store.playing else store.course()
+        course = event.new.segments, None if store.playing else store.course()
         if course != self._written_course:
             self._written_course = course
             self._write()

@@ -17,8 +17,8 @@ from histolearn.learners.common.advice import collapse_warning
 from histolearn_app import widgets
 from histolearn_app.given_data import GivenData, take_data
 from histolearn_app.hosts.dashboard import Dashboard
-from histolearn_app.hosts.keeper import Keeper
 from histolearn_app.hosts.kernel import call_before_rerun, in_notebook
+from histolearn_app.hosts.notebook_watchdog import NotebookWatchdog
 from histolearn_app.pages.train.board import build_panel
 from histolearn_app.pages.train.controls import Controls
 from histolearn_app.state.layouts import PANELS
@@ -52,7 +52,7 @@ class Explorer(Dashboard):
     def __init__(self, given: GivenData | None, settings: dict[str, Any]) -> None:
         super().__init__(None if given is None else given.dataset)
         self._given = given
-        self._keeper = Keeper(self._session)
+        self._watchdog = NotebookWatchdog(self._session)
         self._alone: dict[str, pn.Column] = {}
         self._ending: tuple[Any, RunState] | None = None
         self._controls.styles = self._controls.styles | _SIDEBAR
@@ -75,7 +75,7 @@ class Explorer(Dashboard):
 
     def _output(self, *parts: Any, **options: Any) -> pn.Column:
         if in_notebook() and pn.state.curdoc is None:
-            parts = (self._keeper.lifeline(), *parts)
+            parts = (self._watchdog.lifeline(), *parts)
         # With the pacer in each output, any one starts the run and the last to go stops it.
         return pn.Column(self._session.pacer, *parts, sizing_mode="stretch_width", **options)
 
@@ -118,9 +118,9 @@ class Explorer(Dashboard):
         shown, recipe = store.progress, store.recipe()
         if shown is None or shown.frame is None or shown.recipe != recipe:
             shown = None
-        elif not store.running and not self._keeper.paused_unseen:
+        elif not store.running and not self._watchdog.paused_unseen:
             return shown
-        course = recipe, shown.stretches() if shown else ()
+        course = recipe, shown.earlier_segments() if shown else ()
         if self._ending is None or self._ending[0] != course:
             try:
                 self._ending = course, run_to_end(recipe, shown)

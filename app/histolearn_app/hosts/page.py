@@ -1,19 +1,24 @@
 """The dashboard as a served page."""
 
+import logging
+import sys
+from functools import cache
 from pathlib import Path
 
 import panel as pn
 import panel_material_ui as pmui
 import param
+from threadpoolctl import threadpool_limits
 from tornado.ioloop import PeriodicCallback
+from tornado.websocket import WebSocketClosedError
 
 from histolearn.datasets import Dataset
 from histolearn_app.figures import style
 from histolearn_app.hosts.address import Address
 from histolearn_app.hosts.dashboard import Dashboard
-from histolearn_app.hosts.keeping import Keeper
+from histolearn_app.hosts.host_check import refuse_foreign_hosts
 from histolearn_app.hosts.memory import return_memory_soon
-from histolearn_app.hosts.warm_up import prepare_process
+from histolearn_app.hosts.upload_cache import UploadCache
 from histolearn_app.state.store import Store
 from histolearn_app.training.trainer import Trainer
 from histolearn_app.widgets.event_loop import tab_scheduler
@@ -40,20 +45,36 @@ class QuietPage(pmui.Page):
     busy = _AlwaysFalse(False)
 
 
+@cache
+def prepare_process() -> None:
+    """Set up, once, what all the pages of a server share."""
+    refuse_foreign_hosts()
+    # Idle BLAS threads spin, which takes cores from the kernels and from other tabs.
+    threadpool_limits(1, "blas")
+    # The event loop asks for the GIL at every message, and would wait 5 ms for it each time.
+    sys.setswitchinterval(0.001)
+    logging.getLogger("asyncio").addFilter(_is_worth_logging)
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """A frame that was on its way to a tab that closed deserves no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+
+
 def create_page(dataset: Dataset | None = None) -> pmui.Page:
     """Build the page of one browser tab, as its address asks."""
     prepare_process()
     link = {k: v[-1].decode(errors="replace") for k, v in (pn.state.session_args or {}).items()}
-    keeper = Keeper(pn.state.cookies.get(_BROWSER_COOKIE, ""), dataset, link)
-    dashboard = Dashboard(keeper.dataset, keeper.link)
+    uploads = UploadCache(pn.state.cookies.get(_BROWSER_COOKIE, ""), dataset, link)
+    dashboard = Dashboard(uploads.dataset, uploads.link)
     store, session = dashboard._store, dashboard._session
-    keeper.restore(store)
-    session.on_stop(keeper.renew)
+    uploads.restore(store)
+    session.on_stop(uploads.renew)
     session.on_stop(return_memory_soon)
     if (doc := pn.state.curdoc) is not None:
         link_own_stylesheets(doc)
         # Not the document's own timer, which would hold a closed tab until its next tick.
-        renewal = PeriodicCallback(keeper.renew, _RENEWAL_MS)
+        renewal = PeriodicCallback(uploads.renew, _RENEWAL_MS)
         tab_scheduler()(renewal.start)
         session.on_stop(renewal.stop)
         # A page that closes does not clean up its children, so the pacer would never know.
@@ -63,7 +84,7 @@ def create_page(dataset: Dataset | None = None) -> pmui.Page:
     page = QuietPage(
         title="histolearn",
         template=_TEMPLATE.replace("WAITING_FOR", Trainer.waiting_for()),
-        header=[dashboard._tabs, session.pacer, Address(store, keeper).toolbar],
+        header=[dashboard._tabs, session.pacer, Address(store, uploads).toolbar],
         sidebar=[dashboard._controls],
         main=[dashboard._main],
         sidebar_variant="persistent",

@@ -69,11 +69,14 @@ class Session:
             shown = {"split": frame.split, "frame": frame}
             changed = {k: v for k, v in shown.items() if getattr(self.store, k) is not v}
             self.store.param.update(**changed, progress=progress)
-            if "split" in changed and frame.split.subsampled:
-                self.store.notice = (
-                    f"To stay live, this view uses {len(frame.split.rows):,} of the "
-                    f"{len(frame.split.dataset.y):,} rows, drawn by class. Export fits on all."
-                )
+            if "split" in changed:
+                self.store.announce_data()
+                if frame.split.subsampled:
+                    self.store.notify(
+                        f"To stay live, this view uses {len(frame.split.rows):,} of the "
+                        f"{len(frame.split.dataset.y):,} rows, drawn by class. Export fits on all.",
+                        replace=True,
+                    )
         return True
 
     def _retrain(self, *_: Any) -> None:

@@ -1,40 +1,20 @@
 """Get a server ready before its first visitor."""
 
-import logging
-import sys
 from contextlib import suppress
-from functools import cache
 
-from threadpoolctl import threadpool_limits
 from tornado.ioloop import PeriodicCallback
-from tornado.websocket import WebSocketClosedError
 
 from histolearn.datasets import Dataset
 from histolearn.precompile import compile_training
-from histolearn_app.hosts.host_check import refuse_foreign_hosts
-from histolearn_app.hosts.keeping import shelf
+from histolearn_app.hosts.page import prepare_process
 from histolearn_app.hosts.starting import load_dashboard
+from histolearn_app.hosts.upload_cache import shelf
 from histolearn_app.state.store import Store
 from histolearn_app.training.run import Run
 from histolearn_app.training.threads import start_thread
 from histolearn_app.training.trainer import Trainer
 
 _SWEEP_MS = 60_000
-
-
-@cache
-def prepare_process() -> None:
-    refuse_foreign_hosts()
-    # Idle BLAS threads spin, which takes cores from the kernels and from other tabs.
-    threadpool_limits(1, "blas")
-    # The event loop asks for the GIL at every message, and would wait 5 ms for it each time.
-    sys.setswitchinterval(0.001)
-    logging.getLogger("asyncio").addFilter(_is_news)
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    """A frame that was on its way to a tab that closed deserves no traceback."""
-    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
 def warm_up(dataset: Dataset | None = None) -> None:

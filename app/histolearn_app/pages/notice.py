@@ -15,9 +15,9 @@ class Notice(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._text = Text(role="status", css_classes=["notice"])
-        self._row = row(self._text, button("Dismiss", lambda: setattr(store, "notice", ""), "link"))
+        self._row = row(self._text, button("Dismiss", store.dismiss_notices, "link"))
         self._row.margin = (6, 12, 0, 12)
-        store.param.watch(self._show, "notice")
+        store.param.watch(self._show, "notices")
         self._show()
 
     def __panel__(self) -> pn.Row:

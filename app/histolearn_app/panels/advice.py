@@ -10,7 +10,7 @@ from histolearn.learners.common.advice import (
 )
 from histolearn.learners.common.settings import Number, phrases
 from histolearn_app.figures.words import PLAIN_NAMES, Span, span
-from histolearn_app.state.settings import key_of
+from histolearn_app.state.linked import key_of
 from histolearn_app.state.store import Store
 from histolearn_app.training.frame import Frame, RunState
 from histolearn_app.training.trainer import Trainer
@@ -39,7 +39,7 @@ def _warning(store: Store, state: RunState, frame: Frame) -> str:
         return describe_collapse(model) if frame.step.collapsed else ""
     if frame.step.collapsed:
         return f"{describe_collapse(model)} {_remedy(store, moves_against_collapse(model))}".strip()
-    is_judged = state.phase == "finished" or frame.iteration - state.legs[-1].start >= _PATIENCE
+    is_judged = state.phase == "finished" or frame.iteration - state.segments[-1].start >= _PATIENCE
     if is_judged and _is_behind(frame) and not split.is_within_noise(frame.reading):
         plain = PLAIN_NAMES[split.plain]
         remedy = _remedy(store, moves_against_error(model, split.most_components))

@@ -10,7 +10,7 @@ import param
 from histolearn_app.figures.retrieval import outside_results, sample_results
 from histolearn_app.panels.base import View, card
 from histolearn_app.state.store import Store
-from histolearn_app.training.cell import Cell
+from histolearn_app.training.confusion_cell import ConfusionCell
 from histolearn_app.training.query import OutsideQuery, read_query
 from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.dropper import Dropper
@@ -45,7 +45,7 @@ class Retrieval(View):
 
     def _cell_samples(self) -> list[int]:
         frame = self.store.frame
-        cell = None if frame is None else Cell.read(self.store.cell, frame)
+        cell = None if frame is None else ConfusionCell.read(self.store.cell, frame)
         return [] if cell is None else cell.samples(frame)
 
     def _next(self) -> None:
@@ -79,7 +79,7 @@ class Retrieval(View):
 
         def show(queries: list[OutsideQuery]) -> None:
             if self.store.split is split:
-                self.store.param.update(outside_query=queries[0], notice="")
+                self.store.param.update(outside_query=queries[0], notices=[])
 
         def end(error: Exception | None) -> None:
             self._dropper.close()
@@ -89,14 +89,14 @@ class Retrieval(View):
         Background(reading(), show, end)
 
     def _complain(self, text: str) -> None:
-        self.store.notice = text
+        self.store.notify(text, replace=True)
 
     def _mark(self) -> None:
         self._strip.chosen = -1 if self.store.neighbor is None else self.store.neighbor
 
     def _draw(self) -> None:
         frame, outside = self.store.frame, self.store.outside_query
-        cell, samples = Cell.read(self.store.cell, frame), self._cell_samples()
+        cell, samples = ConfusionCell.read(self.store.cell, frame), self._cell_samples()
         self._leave.visible = cell is not None
         if outside is not None and outside.split is frame.split:
             results = outside_results(frame, outside)

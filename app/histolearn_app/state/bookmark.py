@@ -7,7 +7,7 @@ from histolearn.learners.common.base import Learner
 from histolearn_app.state.settings import apply_settings, settings_of
 from histolearn_app.state.store import Store
 from histolearn_app.training.pin import Pin
-from histolearn_app.training.recipe import Stretch
+from histolearn_app.training.recipe import Segment
 
 # They belong to the page, and not to the run.
 _LEFT_ALONE = ("lesson", "page", "prediction", "projector", "theme", "hide", "view")
@@ -16,7 +16,7 @@ _LEFT_ALONE = ("lesson", "page", "prediction", "projector", "theme", "hide", "vi
 @dataclass(frozen=True, eq=False)
 class Bookmark:
     settings: dict[str, Any]
-    before: tuple[Stretch, ...]
+    before: tuple[Segment, ...]
     iteration: int
     pinned: Pin | None
     opened: Learner | None

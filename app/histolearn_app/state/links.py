@@ -4,48 +4,28 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
-import param
-
 from histolearn.learners.common.settings import Number
 from histolearn_app.state.lessons.course import Course
-from histolearn_app.state.settings import (
+from histolearn_app.state.linked import (
     AUTOMATIC,
     STORE_SETTINGS,
-    apply_leniently,
-    checked_param,
     key_of,
     learner_keys,
-    open_with,
-    settings_of,
+    number_or_text,
 )
+from histolearn_app.state.settings import apply_leniently, checked_param, open_with, settings_of
 from histolearn_app.state.store import OWN_DATA, Store, starting_params
-from histolearn_app.training.recipe import Stretch
+from histolearn_app.training.recipe import Segment
 
 _FOREIGN = ("bokeh-", "utm_")  # added by the server, or by mail and chat programs
-_MOST_STRETCHES = 100  # servers refuse longer addresses
+_MOST_SEGMENTS = 100  # servers refuse longer addresses
 _MOST_FAULTS = 3
-_WORDS = {"true": True, "false": False}
 
 
 def _parse(name: str, text: str) -> Any:
-    own = name.removeprefix("panel_")
-    setting = Store.param[own] if own in STORE_SETTINGS else None
-    if isinstance(setting, param.Boolean) and text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    if name in learner_keys():
-        return _number_or_text(text)
-    if isinstance(setting, param.NumericTuple):
-        return [_number_or_text(part) for part in text.split(",")]
-    return _number_or_text(text) if isinstance(setting, param.Number) or name == "speed" else text
-
-
-def _number_or_text(text: str) -> Any:
-    for kind in int, float:
-        try:
-            return kind(text)
-        except ValueError:
-            continue
-    return text
+    if name in STORE_SETTINGS:
+        return Store.param[name].from_text(text)
+    return number_or_text(text) if name in learner_keys() else text
 
 
 def _text(value: Any) -> str:
@@ -62,7 +42,7 @@ def open_link(store: Store, query: Mapping[str, str]) -> None:
     """Follow a link. A bad value keeps its default, and gets a notice."""
     given = {k: _parse(k, text) for k, text in query.items() if not k.startswith(_FOREIGN)}
     before = given.pop("before", "")
-    iteration = _number_or_text(given.pop("iteration", "0"))
+    iteration = number_or_text(given.pop("iteration", "0"))
     faults = open_with(store, given, has_run=bool(before))
     if isinstance(iteration, int) and iteration >= 0:
         store.iteration = iteration
@@ -74,8 +54,7 @@ def open_link(store: Store, query: Mapping[str, str]) -> None:
         faults.append("before must list earlier settings, as in 40:mu=0.2/60:mu=0.3,lam=1.")
     _complain(store, faults)
 
-    def check_against_data(_: Any) -> None:
-        store.param.unwatch(watcher)
+    def check_against_data() -> None:
         rows, bins = store.split.dataset.X.shape
         starting = starting_params(store.learner)
         for name, setting in store.declared.items():
@@ -90,8 +69,7 @@ def open_link(store: Store, query: Mapping[str, str]) -> None:
                 setattr(store, name, None)
         _complain(store, faults)
 
-    # Last in line: the views must have seen the data before a setting changes.
-    watcher = store.param.watch(check_against_data, "split", precedence=1)
+    store.when_data_arrives(check_against_data)
 
 
 def go_to_view(store: Store, query: Mapping[str, str]) -> None:
@@ -106,34 +84,42 @@ def _complain(store: Store, faults: list[str]) -> None:
         shown = " ".join(faults[:_MOST_FAULTS])
         if len(faults) > _MOST_FAULTS:
             shown += " …"
-        store.notice = f"Part of the link was left at its default. {shown}"
+        store.notify(f"Part of the link was left at its default. {shown}", replace=True)
 
 
-def _parse_before(store: Store, text: str) -> tuple[Stretch, ...]:
-    bending = {key_of(s): s for s in store.learner.settings if not s.restarts}
-    stretches: list[Stretch] = []
-    for part in text.split("/") if text else ():
-        end, _, pairs = part.partition(":")
+def _parse_before(store: Store, text: str) -> tuple[Segment, ...]:
+    """Read "40:mu=0.2/60:lam=1": the iteration at which each segment ends, and how it differs."""
+    if not text:
+        return ()
+    changeable = {key_of(s): s for s in store.learner.settings if not s.restarts}
+    segments = []
+    start = 0
+    for part in text.split("/"):
+        end_text, _, pairs = part.partition(":")
+        end = int(end_text)
         changes = dict(pair.split("=") for pair in pairs.split(",") if pair)
-        if changes.keys() - bending or int(end) <= (stretches[-1].end if stretches else 0):
+        if end <= start or any(key not in changeable for key in changes):
             raise ValueError(part)
         params = dict(store.params)
         for key, value in changes.items():
-            params[bending[key].name] = checked_param(store, bending[key], _number_or_text(value))
-        stretches.append(Stretch(int(end), params))
-    return tuple(stretches[:_MOST_STRETCHES])
+            setting = changeable[key]
+            params[setting.name] = checked_param(store, setting, number_or_text(value))
+        segments.append(Segment(start, params, end))
+        start = end
+    return tuple(segments[:_MOST_SEGMENTS])
 
 
 def _before_text(store: Store) -> str:
-    stretches, _ = store.course()
+    segments, _ = store.course()
     parts = []
-    for end, params in stretches[-_MOST_STRETCHES:]:
+    for segment in segments[-_MOST_SEGMENTS:]:
+        params = segment.params
         changes = [
             f"{key_of(setting)}={_text(params[name])}"
             for name, setting in store.declared.items()
             if not setting.restarts and name in params and params[name] != store.params[name]
         ]
-        parts.append(f"{end}:{','.join(changes)}")
+        parts.append(f"{segment.end}:{','.join(changes)}")
     return "/".join(parts)
 
 
@@ -158,7 +144,8 @@ class LinkWriter:
             keys = {key_of(store.declared[name]) for name in store.preset}
             if store.params == starting_params(store.learner) | store.preset:
                 kept = {key: text for key, text in kept.items() if key not in keys}
-            elif store.params == starting_params(store.learner):  # unsaid, the preset would apply
+            elif store.params == starting_params(store.learner):
+                # Spell out the usual values, or the reader would get the preset.
                 kept |= {key: texts[key] for key in sorted(keys)}
         _, iteration = store.course()
         if iteration and not store.playing:  # a run in play is followed from its start
@@ -177,8 +164,9 @@ class LinkWriter:
             fresh = Store()
             Course(fresh)
             list(apply_leniently(fresh, {"lesson": store.lesson, "page": store.page}))
-            method, fresh.method = fresh.method, store.method
+            implied_method = fresh.method
+            fresh.method = store.method
             self._implied_by = key
             self._implied = {name: _text(value) for name, value in settings_of(fresh).items()}
-            self._implied |= {"lesson": "", "page": "1", "method": method}
+            self._implied |= {"lesson": "", "page": "1", "method": implied_method}
         return self._implied

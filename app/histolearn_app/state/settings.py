@@ -1,70 +1,32 @@
-"""The settings that a link, a lesson or `explore` may give, and how they are checked."""
+"""Reads the settings of a store, and sets those that a link, a lesson or `explore` gives."""
 
-import math
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
-import param
-
-from histolearn.learners import LEARNERS
 from histolearn.learners.common.settings import Choice, Setting
-from histolearn_app.state.layouts import BARS, PANELS, parse_layout
-from histolearn_app.state.store import COMMON_CONTROLS, Store, starting_params
-
-# In the order in which they are set, with the learner's between: each may reset those after it.
-_RUN_SETTINGS = ("lesson", "page", "dataset", "method", "seed")
-# A learner's setting of the same name keeps it, so that its links hold: these give way.
-_PANEL_SETTINGS = ("row", "pair", "cell", "mark_changes", "extra", "closed", "enlarged")
-_VIEW_SETTINGS = (
-    *("query", "neighbor", "point", "mix", "show_change", "group_columns", "as_pictures"),
-    *("slow", "phase", "speed", "playing", "panels", "hide", "view", "projector", "theme"),
-    "prediction",
+from histolearn_app.state.layouts import parse_layout
+from histolearn_app.state.linked import (
+    AUTOMATIC,
+    RUN_SETTINGS,
+    STORE_SETTINGS,
+    VIEW_SETTINGS,
+    key_of,
+    learner_keys,
 )
-STORE_SETTINGS = (*_RUN_SETTINGS, *_VIEW_SETTINGS, *_PANEL_SETTINGS)
-AUTOMATIC = "auto"
-_SUM_TOLERANCE = 0.02  # shares are typed with few digits
+from histolearn_app.state.store import Store, starting_params
+
 _LONGEST_QUOTE = 60
-
-
-def key_of(setting: Setting) -> str:
-    """The name that a learner's setting goes by outside: its own, unless the dashboard's has it."""
-    taken = setting.name in (*_RUN_SETTINGS, *_VIEW_SETTINGS, "before", "iteration")
-    return f"learner_{setting.name}" if taken else setting.name
-
-
-def _panel_key(store: Store, name: str) -> str:
-    return f"panel_{name}" if name in store.declared else name
-
-
-def learner_keys() -> list[str]:
-    """The settings of all learners."""
-    declared = (setting for learner in LEARNERS.values() for setting in learner.settings)
-    return list(dict.fromkeys(map(key_of, declared)))
-
-
-def control_names() -> list[str]:
-    return [*COMMON_CONTROLS, *learner_keys()]
-
-
-def _hideable() -> list[str]:
-    return ["header", "tabs", "controls", *control_names()]
-
-
-def _cards() -> list[str]:
-    return [name for name in PANELS if name not in BARS]
 
 
 def settings_of(store: Store) -> dict[str, Any]:
     """The present value of each setting, as `apply_settings` takes it."""
     return {
-        **{name: getattr(store, name) for name in _RUN_SETTINGS},
+        **{name: getattr(store, name) for name in RUN_SETTINGS},
         **{key_of(setting): store.params[name] for name, setting in store.declared.items()},
-        **{name: getattr(store, name) for name in _VIEW_SETTINGS},
-        **{_panel_key(store, name): getattr(store, name) for name in _PANEL_SETTINGS},
+        **{name: getattr(store, name) for name in VIEW_SETTINGS},
     }
 
 
@@ -77,8 +39,8 @@ def apply_settings(store: Store, settings: Mapping[str, Any]) -> None:
 def open_with(store: Store, settings: Mapping[str, Any], *, has_run: bool = False) -> list[str]:
     """Set up a new store, and list the faults. `has_run` says that earlier settings are given.
 
-    A set's own settings apply unless any of the learner's is given. So whatever gives one keeps
-    its run when a set's own settings change.
+    The data set's preset applies only if none of the learner's settings is given. So a link that
+    gives one still opens the same run after a release has changed the preset.
     """
     lesson = settings.get("lesson")
     if lesson and lesson in store.param.lesson.objects:
@@ -102,33 +64,44 @@ def apply_leniently(store: Store, settings: Mapping[str, Any]) -> Iterator[str]:
 
     A setting that only other learners have is passed over.
     """
-    known = [*STORE_SETTINGS, *learner_keys(), *(f"panel_{name}" for name in _PANEL_SETTINGS)]
+    known = [*STORE_SETTINGS, *learner_keys()]
     for name in settings:
         if name not in known:
             near = get_close_matches(name, known, 1)
-            yield f"There is no setting {name!r}." + "".join(f" Is it {n}?" for n in near)
-    yield from _apply_to_store(store, settings, _RUN_SETTINGS)
+            suggestion = f" Is it {near[0]}?" if near else ""
+            yield f"There is no setting {name!r}.{suggestion}"
+    for name in RUN_SETTINGS:
+        if name in settings:
+            try:
+                setattr(store, name, _checked(store, name, settings[name]))
+            except ValueError as error:
+                yield str(error)
     for name, setting in store.declared.items():
         if key_of(setting) in settings:
             try:
                 store.set_params({name: checked_param(store, setting, settings[key_of(setting)])})
             except ValueError as error:
                 yield str(error)
-    yield from _apply_to_store(store, settings, _VIEW_SETTINGS)
-    keys = {name: _panel_key(store, name) for name in _PANEL_SETTINGS}
-    of_panels = {name: settings[key] for name, key in keys.items() if key in settings}
-    yield from _apply_to_store(store, of_panels, _PANEL_SETTINGS)
-
-
-def _apply_to_store(
-    store: Store, settings: Mapping[str, Any], names: tuple[str, ...]
-) -> Iterator[str]:
-    for name in names:
+    of_view = {}
+    for name in VIEW_SETTINGS:
         if name in settings:
             try:
-                setattr(store, name, _checked(store, name, settings[name]))
+                of_view[name] = _checked(store, name, settings[name])
             except ValueError as error:
                 yield str(error)
+    _set_until_all_hold(store, of_view)
+
+
+def _set_until_all_hold(store: Store, values: Mapping[str, Any]) -> None:
+    """Set the values, and again those that another one reset, as a new query does the neighbour.
+
+    A chain of resets is no longer than the number of values, so that many rounds are enough.
+    """
+    for _ in range(len(values)):
+        for name, value in values.items():
+            setattr(store, name, value)
+        if all(getattr(store, name) == value for name, value in values.items()):
+            return
 
 
 def checked_param(store: Store, setting: Setting, value: Any) -> Any:
@@ -149,11 +122,11 @@ def checked_param(store: Store, setting: Setting, value: Any) -> Any:
 def _checked(store: Store, name: str, value: Any) -> Any:
     """The value as the store takes it."""
     if name == "panels" and isinstance(value, str) and value:
-        parse_layout(value)
+        parse_layout(value)  # its own error says what is wrong with a layout
     try:
-        return _convert(store, name, value)
+        return store.param[name].checked(value)
     except (TypeError, ValueError, OverflowError):
-        raise _refusal(name, _expected(store, name), value) from None
+        raise _refusal(name, store.param[name].expected, value) from None
 
 
 def _refusal(name: str, expected: str, value: Any) -> ValueError:
@@ -161,69 +134,3 @@ def _refusal(name: str, expected: str, value: Any) -> ValueError:
     if len(shown) >= _LONGEST_QUOTE:
         shown = shown[: _LONGEST_QUOTE - 3] + "…"
     return ValueError(f"{name} must be {expected}, not {shown}.")
-
-
-def _convert(store: Store, name: str, value: Any) -> Any:
-    setting = store.param[name]
-    if isinstance(setting, param.Selector):
-        choices = list(setting.objects)
-        return choices[choices.index(value)]
-    if isinstance(setting, param.Number):
-        if setting.allow_None and (value is None or value == AUTOMATIC):
-            return None
-        return _number(value, isinstance(setting, param.Integer), *_bounds(store, name))
-    if isinstance(setting, param.NumericTuple):
-        shares = [_number(share, False, 0, 1) for share in value]
-        columns = len(setting.default) // 3
-        sums = [sum(shares[column::columns]) for column in range(columns)]
-        if len(shares) == len(setting.default) and all(abs(s - 1) < _SUM_TOLERANCE for s in sums):
-            return tuple(share / sums[i % columns] for i, share in enumerate(shares))
-    elif name == "hide":
-        names = value.split(",") if isinstance(value, str) else list(value)
-        if set(names) <= {*_hideable(), ""}:
-            return [known for known in _hideable() if known in names]
-    elif name in ("extra", "closed"):
-        names = value.split(",") if isinstance(value, str) else list(value)
-        if set(names) <= {*_cards(), ""}:
-            return [panel for panel in dict.fromkeys(names) if panel]
-    elif name == "enlarged":
-        if value in ("", *_cards()):
-            return value
-    elif name in ("pair", "cell"):
-        if re.fullmatch(r"([0-9]{1,9},[0-9]{1,9})?", value):
-            return value
-    elif isinstance(value, type(setting.default)):
-        return value
-    raise ValueError
-
-
-def _number(value: Any, whole: bool, low: float, high: float) -> float:
-    if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
-        number = int(value) if isinstance(value, Integral) else float(value)
-        if low <= number <= high and math.isfinite(number):
-            return number
-    raise ValueError
-
-
-def _bounds(store: Store, name: str) -> tuple[float, float]:
-    low, high = store.param[name].bounds
-    return low, math.inf if high is None else high
-
-
-def _expected(store: Store, name: str) -> str:
-    setting = store.param[name]
-    if isinstance(setting, param.Selector):
-        return "one of " + ", ".join(str(choice) for choice in setting.objects if choice != "")
-    if isinstance(setting, param.Number):
-        low, high = _bounds(store, name)
-        kind = "a whole number" if isinstance(setting, param.Integer) else "a number"
-        return f"{kind} from {low} to {high}" if high < math.inf else f"{kind} from {low}"
-    return {
-        "point": "three shares that sum to 1",
-        "mix": "nine shares, row by row, whose columns sum to 1",
-        "hide": "some of " + ", ".join(_hideable()),
-        "panels": "text",
-        **dict.fromkeys(("extra", "closed"), "some of " + ", ".join(_cards())),
-        "enlarged": "one of " + ", ".join(_cards()),
-        **dict.fromkeys(("pair", "cell"), "two class numbers, as in 3,8"),
-    }.get(name, "true or false")

@@ -1,36 +1,29 @@
 """The store: every setting with its bounds and help, and the run that is on screen."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import param
 
-from histolearn.datasets import DATASETS, DEFAULT_DATASET, Dataset
+from histolearn.datasets import Dataset
 from histolearn.learners import LEARNERS
 from histolearn.learners.common.base import Learner
 from histolearn.learners.common.settings import RANK, Choice, Number, Setting
 from histolearn_app.state.layouts import parse_layout, rearranged
+from histolearn_app.state.linked import COMMON_CONTROLS, LinkedSettings
 from histolearn_app.state.presets import preset_of
 from histolearn_app.training.frame import RunState
 from histolearn_app.training.origins import file_names
 from histolearn_app.training.pin import Pin
-from histolearn_app.training.recipe import Recipe, Stretch, restarting
+from histolearn_app.training.recipe import Recipe, Segment, restarting
 
 OWN_DATA = "own"
 FOR_ANY_NUMBERS = "dmkd"  # takes over where a learner needs counts and the data has none
 _MANY_ROWS = 3000  # beyond this, settings start at what is quick
-COMMON_CONTROLS = ("dataset", "method", "seed", "tune")
-SPEEDS = {"1 / s": 1, "3 / s": 3, "10 / s": 10, "20 / s": 20, "Fastest": math.inf}
-
-
-def _choice(objects: dict[str, Any], **options: Any) -> Any:
-    return param.Selector(objects=objects, **options)
-
-
-def _count(default: int | None, low: int, high: int | None, label: str, doc: str) -> Any:
-    return param.Integer(default, bounds=(low, high), label=label, doc=doc)
+# How long a server keeps a closed tab's upload, and how much it keeps for all visitors.
+KEPT_MINUTES = 60
+KEPT_GIGABYTES = 1
 
 
 def starting_params(learner: type[Learner]) -> dict[str, Any]:
@@ -50,59 +43,14 @@ def _has_rank(learner: type[Learner]) -> bool:
     )
 
 
-class Store(param.Parameterized):
-    """Views read and write this, and nothing else."""
+class Store(LinkedSettings):
+    """Views read and write this, and nothing else. The settings of a link are in its base class."""
 
-    view = _choice(
-        {
-            "Train": "train",
-            "Lessons": "lessons",
-            "Tune": "tune",
-            "Compare": "compare",
-            "Data": "data",
-            "Predict": "predict",
-            "Export": "export",
-            "Papers": "papers",
-        }
-    )
-    dataset = _choice(
-        {entry.label: name for name, entry in DATASETS.items()},
-        default=DEFAULT_DATASET,
-        label="Data set",
-    )
-    method: Any = param.Selector(objects=["cdml"])
-    seed = _count(0, 0, 2**31 - 1, "Seed", "Chooses which rows are held out.")
     params: Any = param.Dict({}, doc="A value for each setting that the learner declares.")
-
-    playing = param.Boolean(True)
-    speed = _choice(SPEEDS, default=20, doc="Iterations a second.")
-    query = _count(None, 0, None, "Query", "The query's row in the data set.")
-    show_change = param.Boolean(False, label="Change since start")
-    group_columns = param.Boolean(True, label="Group merged bins")
-    as_pictures = param.Boolean(True, label="As pictures")
-    neighbor = _count(None, 0, None, "Neighbour", "The row whose distance to the query is shown.")
-    row = _count(None, 0, None, "Row", "The chosen row of L.")
-    pair = param.String(doc='Two class numbers, as "3,8"; empty for all classes.')
-    cell = param.String(doc='A true and a predicted class number, as "3,8"; empty for none.')
-    mark_changes = param.Boolean(False, label="Mark fixed and broken")
-    slow = param.Boolean(False, doc="Whether one iteration is shown in slow motion.")
-    phase = _count(1, 1, 4, "Phase", "The part of that iteration.")
-    point = param.NumericTuple((0.34, 0.33, 0.33), doc="A histogram on the 3-bin triangle.")
-    mix = param.NumericTuple((1, 0, 0, 0, 1, 0, 0, 0, 1), doc="A 3 × 3 L, row by row.")
-    panels = param.String(doc="The layout, in the notation of layouts.py; empty for the usual one.")
-    extra = param.List(doc="The panels that were opened on demand, beside the layout.")
-    closed = param.List(doc="The panels of the layout that were put away.")
-    enlarged = param.String(doc="The panel that fills the window; empty for none.")
     sought = param.String(doc="The panel that was last asked for, which is scrolled into view.")
-    hide = param.List(doc="The names of the controls and bars that are not shown.")
     controls = param.Parameter(doc="The controls that the lesson needs; None is all.")
-    lesson: Any = param.Selector(objects=[""], check_on_set=True)
-    page = _count(1, 1, 1, "Page", "The lesson's page.")
-    prediction = _count(0, 0, 0, "Prediction", "The choice that was tried, from 1; 0 for none.")
-    projector = param.Boolean(False, doc="Large type.")
-    theme = _choice({"Light": "light", "Dark": "dark"})
     before = param.Parameter((), doc="The earlier settings of a linked run, which it replays.")
-    iteration = _count(0, 0, None, "Iteration", "Where a linked run opens.")
+    iteration = param.Integer(0, bounds=(0, None), doc="Where a linked run opens.")
     pinned: Any = param.ClassSelector(class_=Pin, doc="A run to compare with.")
     left_run = param.Parameter(doc="A `Bookmark` of the run to give back after a lesson.")
     tuning: Any = param.Parameter(doc="Tune's finished results by name, kept over a reload.")
@@ -117,7 +65,7 @@ class Store(param.Parameterized):
     own_data = param.ClassSelector(class_=Dataset)
     opened = param.Parameter(doc="A saved learner from which the run starts.")
     outside_query = param.Parameter(doc="A dropped query, which takes the place of `query`.")
-    notice = param.String(doc="Something that the user should know, until it is dismissed.")
+    notices = param.List(doc="What the user should know, until it is dismissed.")
     # Written by the session alone. Frame and split outlive a run that is being replaced or
     # has failed, so that the panels are never blanked.
     progress = param.Parameter()
@@ -129,7 +77,9 @@ class Store(param.Parameterized):
         self.param.method.objects = {learner.label: name for name, learner in LEARNERS.items()}
         self.params = starting_params(self.learner)
         self._has_many_rows = False
-        self._told: tuple[str, Any] = "", None
+        self._caveat = ""  # the last one that was shown
+        self._caveat_split: Any = None
+        self._waiting_for_data: list[Callable[[], None]] = []
         # First in line, so that no other watcher sees one learner with another's settings.
         self.param.watch(self._change_learner, "method")
         self.param.watch(self._suit_size, ["dataset", "own_data"])
@@ -169,12 +119,12 @@ class Store(param.Parameterized):
         """`params`, or the earlier ones if the timeline stands before a change."""
         return dict(self.current.shown_recipe().params) if self.current else self.params
 
-    def course(self) -> tuple[tuple[Stretch, ...], int]:
+    def course(self) -> tuple[tuple[Segment, ...], int]:
         """The earlier settings of the run, and its iteration."""
         state = self.progress
         if state is None or state.frame is None or not state.recipe.same_run(self.recipe()):
             return self.before, self.iteration
-        return state.stretches(), state.frame.iteration
+        return state.earlier_segments(), state.frame.iteration
 
     def apply(self, settings: Mapping[str, Any]) -> None:
         """Set several values, the learner's among them; the method first, as it resets those."""
@@ -246,11 +196,11 @@ class Store(param.Parameterized):
             self.enlarged = ""
 
     def _close_model(self, *_: Any) -> None:
-        self._told = "", None
-        self.param.update(opened=None, notice="")
+        self._caveat, self._caveat_split = "", None
+        self.param.update(opened=None, notices=[])
 
     def _close_tuned_model(self, *_: Any) -> None:
-        """It was trained on rows that another seed holds out, and on this seed's codebook."""
+        """A tuned model belongs to its seed: another would hold out rows that it trained on."""
         if self.opened is not None and self.opened not in file_names:
             self._close_model()
 
@@ -278,15 +228,44 @@ class Store(param.Parameterized):
             self.set_params(usual | self.params_for_size())
 
     def _tell_caveat(self, *_: Any) -> None:
-        """Add the frame's caveat to the notice once, and take it back when it no longer holds."""
+        """Show the frame's caveat once, and withdraw it when it no longer holds."""
         if (frame := self.frame) is None:
             return
         caveat = frame.caveat()
-        # At iteration 0 the notice on a new split may still replace it.
-        if (caveat, frame.split) == self._told or (caveat and frame.is_untrained):
+        if caveat == self._caveat and frame.split is self._caveat_split:
             return
-        others = self.notice.replace(self._told[0], "").strip()
-        self._told, self.notice = (caveat, frame.split), f"{others} {caveat}".strip()
+        if caveat and frame.is_untrained:
+            return  # wait for iteration 1, since a notice about the new data would replace it
+        self.withdraw(self._caveat)
+        self._caveat, self._caveat_split = caveat, frame.split
+        if caveat:
+            self.notify(caveat)
+
+    @property
+    def notice(self) -> str:
+        """All the notices, as the line that is shown."""
+        return " ".join(self.notices)
+
+    def notify(self, text: str, *, replace: bool = False) -> None:
+        """Show a notice after the others or, with `replace`, in their place."""
+        if replace:
+            self.notices = [text]
+        elif text not in self.notices:
+            self.notices = [*self.notices, text]
+
+    def withdraw(self, text: str) -> None:
+        self.notices = [other for other in self.notices if other != text]
+
+    def dismiss_notices(self) -> None:
+        self.notices = []
+
+    def when_data_arrives(self, callback: Callable[[], None]) -> None:
+        """Call this once, after all the views have been given the first split."""
+        self._waiting_for_data.append(callback)
+
+    def announce_data(self) -> None:
+        while self._waiting_for_data:
+            self._waiting_for_data.pop(0)()
 
     def toggle_play(self) -> None:
         if self.running:
@@ -372,7 +351,8 @@ class Store(param.Parameterized):
 
     def offers(self, control: str) -> bool:
         needed = self.controls is None or control in self.controls
-        return needed and not {control, "controls"} & set(self.hide)
+        is_hidden = control in self.hide or "controls" in self.hide
+        return needed and not is_hidden
 
     def offers_any(self) -> bool:
         return any(map(self.offers, (*COMMON_CONTROLS, *self.params)))
@@ -383,11 +363,9 @@ class Store(param.Parameterized):
     def kept_tuning(self, name: str) -> Any:
         """A result from `keep_tuning`, if it is for the data and the seed on screen."""
         source, seed, result = (self.tuning or {}).get(name, (None, None, None))
-        is_current = self.current is not None and (source, seed) == (
-            self.recipe().source,
-            self.seed,
-        )
-        return result if is_current else None
+        if self.current is None or source != self.recipe().source or seed != self.seed:
+            return None
+        return result
 
     def recipe(self) -> Recipe:
         source: Any = self.own_data if self.dataset == OWN_DATA else self.dataset

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
 
 from histolearn.evaluation.monitor import Reading
 from histolearn.learners.common.base import Step
-from histolearn_app.training.recipe import Recipe, Stretch
+from histolearn_app.training.recipe import Recipe, Segment
 from histolearn_app.training.split import Split
 
 Phase = Literal["preparing", "running", "finished", "failed", "unsuited"]
@@ -24,14 +23,6 @@ class Point:
     terms: Mapping[str, float]
     train_error: float
     test_error: float
-
-
-@dataclass(frozen=True)
-class Leg:
-    """A stretch of a run with constant parameters."""
-
-    start: int
-    params: Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +81,10 @@ class RunState:
     phase: Phase
     frame: Frame | None = None
     history: tuple[Point, ...] = ()
-    legs: tuple[Leg, ...] = ()
+    segments: tuple[Segment, ...] = ()
     message: str = ""
     frames: tuple[Frame, ...] = ()  # the timeline, which may be thinned
-    pending: tuple[Stretch, ...] = ()  # of a link's replay, from the present leg on
+    pending: tuple[Segment, ...] = ()  # what is left of a link's replay, with the present segment
     can_go_on: bool = False  # whether training can bend, or go past its end, from this frame
 
     @property
@@ -103,12 +94,19 @@ class RunState:
 
     def shown_recipe(self) -> Recipe:
         """The recipe at the frame, which may stand before a change of settings."""
-        begun = [leg for leg in self.legs if self.frame and leg.start <= self.frame.iteration]
-        if not begun or (len(begun) == len(self.legs) and not self.pending):
+        begun = [
+            segment
+            for segment in self.segments
+            if self.frame and segment.start <= self.frame.iteration
+        ]
+        if not begun or (len(begun) == len(self.segments) and not self.pending):
             return self.recipe
         return self.recipe.with_params(begun[-1].params)
 
-    def stretches(self) -> tuple[Stretch, ...]:
-        """What leads up to the recipe's own parameters."""
-        done = (Stretch(after.start, leg.params) for leg, after in pairwise(self.legs))
-        return (*done, *self.pending)
+    def params_at(self, iteration: int) -> Mapping[str, Any]:
+        begun = [segment for segment in self.segments if segment.start <= iteration]
+        return begun[-1].params
+
+    def earlier_segments(self) -> tuple[Segment, ...]:
+        """The segments that come before the one with the recipe's own parameters."""
+        return (*self.segments[:-1], *self.pending)

@@ -13,7 +13,7 @@ from histolearn_app.training.run import Run
 
 def run_to_end(recipe: Recipe, so_far: RunState | None) -> RunState:
     """Where the run that has come `so_far` will end, its bends included. It uses no thread."""
-    run = Run(replace(recipe, before=so_far.stretches()) if so_far else recipe)
+    run = Run(replace(recipe, before=so_far.earlier_segments()) if so_far else recipe)
     while not run.finished:
         run.advance()
     run.shrink()
@@ -26,7 +26,7 @@ def learner_at(frame: Frame, progress: RunState) -> Any:
     start = progress.recipe.start
     if start is not None and frame.iteration == 0:
         learner.history_, learner.n_iter_ = start.history_.copy(), start.n_iter_
-    elif len(progress.legs) > 1 or start is None:
+    elif len(progress.segments) > 1 or start is None:
         points = progress.history[: frame.iteration + 1]
         learner.history_ = np.array([point.objective for point in points])
         learner.n_iter_ = frame.iteration

@@ -22,7 +22,8 @@ class Pin:
         if progress is None or (frame := progress.frame) is None:
             return None
         history = progress.history[: frame.iteration + 1]
-        legs = [leg for leg in progress.legs if leg.start < frame.iteration] or [progress.legs[0]]
-        recipe = progress.recipe.with_params(legs[-1].params)
+        begun = [segment for segment in progress.segments if segment.start < frame.iteration]
+        last = begun[-1] if begun else progress.segments[0]
+        recipe = progress.recipe.with_params(last.params)
         recipe = replace(recipe, params=recipe.params_for(frame.split))
         return cls(recipe, frame.split.dataset.name, history, frame.reading.correct)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from histolearn.datasets import Dataset
 from histolearn.evaluation.methods import make_learner
@@ -14,16 +14,18 @@ from histolearn_app.training.split import Split
 
 
 def restarting(learner: type[Learner], params: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of the parameters from whose change training cannot go on."""
+    """The parameters that cannot change without starting the training again."""
     names = {setting.name for setting in learner.settings if setting.restarts}
     return {name: value for name, value in params.items() if name in names}
 
 
-class Stretch(NamedTuple):
-    """Parameters that hold until an iteration."""
+@dataclass(frozen=True)
+class Segment:
+    """The iterations of a run over which the parameters stay the same."""
 
-    end: int
+    start: int
     params: Mapping[str, Any]
+    end: int | None = None  # None for the run's last segment
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Recipe:
     seed: int
     params: Mapping[str, Any]
     start: Any = None  # a fitted learner to begin at
-    before: tuple[Stretch, ...] = field(default=(), compare=False)  # replayed ahead of `params`
+    before: tuple[Segment, ...] = field(default=(), compare=False)  # replayed ahead of `params`
     opens_at: int = field(default=0, compare=False)  # the first iteration to show
 
     @property

@@ -3,6 +3,7 @@
 import copy
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ import numpy as np
 from histolearn.explain.maps import lay_out
 from histolearn.learners.common.advice import has_too_few_bins
 from histolearn.learners.common.base import Step
-from histolearn_app.training.frame import Frame, Leg, Phase, Point, RunState
-from histolearn_app.training.recipe import Recipe
+from histolearn_app.training.frame import Frame, Phase, Point, RunState
+from histolearn_app.training.recipe import Recipe, Segment
 from histolearn_app.training.split import shared_split
 
 TIMELINE_BYTES = 96 * 2**20
@@ -27,7 +28,7 @@ class Run:
         self._split = shared_split(recipe.source, recipe.seed)
         self._frames: list[Frame] = []
         self._history: list[Point] = []
-        self._legs: list[Leg] = []
+        self._segments: list[Segment] = []
         self._cursor = -1
         self._steps: Iterator[Step] = iter(())
         self._exhausted = False
@@ -36,7 +37,7 @@ class Run:
             raise NeedsCountsError(f"{model.label} needs counts, and this set has negative values.")
         self._pending = recipe.before if model.resumes else ()
         if recipe.start is None:
-            self._begin_leg(model, recipe, at=0)
+            self._begin_segment(model, recipe, at=0)
         else:
             self._open(recipe)
 
@@ -44,11 +45,11 @@ class Run:
         """Begin at a saved learner. One that cannot resume exactly there is only shown."""
         saved = recipe.start
         if saved.resumes:
-            self._begin_leg(copy.copy(saved).set_params(warm_start=True), recipe, at=0)
+            self._begin_segment(copy.copy(saved).set_params(warm_start=True), recipe, at=0)
             scale = np.abs(saved.components_).max()
             if np.allclose(self.frame.step.components, saved.components_, atol=1e-5 * scale):
                 return
-        self._model, self._frames, self._legs = saved, [], [Leg(0, recipe.params)]
+        self._model, self._frames, self._segments = saved, [], [Segment(0, recipe.params)]
         self._steps, self._exhausted = iter(()), True
         self._record(Step(0, saved.objective_, saved.components_, {}), 0)
 
@@ -67,7 +68,7 @@ class Run:
             phase,
             self.frame,
             tuple(self._history),
-            tuple(self._legs),
+            tuple(self._segments),
             frames=tuple(self._frames),
             pending=self._pending,
             can_go_on=self.can_bend(self.recipe),
@@ -80,13 +81,13 @@ class Run:
         elif (step := next(self._steps, None)) is not None:
             self._record(step, self.frame.iteration + 1)
             if self._pending and self.frame.iteration >= self._pending[0].end:
-                self._next_stretch()
+                self._next_segment()
         elif self._pending:
-            self._next_stretch()
+            self._next_segment()
         else:
             self._exhausted = True
 
-    def _next_stretch(self) -> None:
+    def _next_segment(self) -> None:
         self._pending = self._pending[1:]
         self._resume(self.recipe)
 
@@ -104,7 +105,7 @@ class Run:
 
     def _resume(self, recipe: Recipe) -> None:
         model = copy.copy(self.frame.model).set_params(warm_start=True)
-        self._begin_leg(model, recipe, at=self.frame.iteration)
+        self._begin_segment(model, recipe, at=self.frame.iteration)
 
     def shrink(self) -> None:
         """Free the timeline, and keep what a last look or a later bend needs."""
@@ -112,14 +113,17 @@ class Run:
         del self._history[self.frame.iteration + 1 :]
         self._steps, self._exhausted = iter(()), True
 
-    def _begin_leg(self, model: Any, recipe: Recipe, at: int) -> None:
+    def _begin_segment(self, model: Any, recipe: Recipe, at: int) -> None:
         now = recipe.with_params(self._pending[0].params) if self._pending else recipe
         params = now.params_for(self._split)
         steps = self._split.train(model.set_params(**params))
         first = next(steps)  # a bad parameter raises here, before the record is touched
         self.recipe, self._model, self._steps = recipe, model, steps
         self._exhausted = not model.iterates
-        self._legs = [leg for leg in self._legs if leg.start < at] + [Leg(at, params)]
+        earlier = [segment for segment in self._segments if segment.start < at]
+        if earlier:
+            earlier[-1] = replace(earlier[-1], end=at)
+        self._segments = [*earlier, Segment(at, params)]
         self._record(first, at)
 
     def _record(self, step: Step, iteration: int) -> None:
@@ -148,8 +152,10 @@ def _within_budget(frames: list[Frame]) -> list[Frame]:
     """Drop the frames that leave the smallest gaps, so that the timeline thins evenly."""
     last = frames[-1]
     held = [*vars(last.model).values(), *vars(last.step).values(), last.map, last.reading.neighbors]
-    size = sum({id(item): item.nbytes for item in held if isinstance(item, np.ndarray)}.values())
+    arrays = {id(item): item for item in held if isinstance(item, np.ndarray)}  # each only once
+    size = sum(array.nbytes for array in arrays.values())
     while len(frames) > max(2, TIMELINE_BYTES // size):
         iterations = np.array([frame.iteration for frame in frames])
-        del frames[1 + int(np.argmin(iterations[2:] - iterations[:-2]))]
+        gaps = iterations[2:] - iterations[:-2]  # what dropping each inner frame would leave
+        del frames[1 + int(np.argmin(gaps))]
     return frames

@@ -9,23 +9,23 @@ from histolearn.learners.auto import AutoMetric
 from histolearn_app.training.recipe import Recipe
 from histolearn_app.training.split import Split
 
-Candidate = dict[str, Any]  # an entry of `AutoMetric.search_`
+SearchEntry = dict[str, Any]  # an entry of `AutoMetric.search_`
 
 
-class Search(NamedTuple):
+class SearchProgress(NamedTuple):
     """The candidates so far and, at the end, the fitted model and its held-out error."""
 
-    candidates: Sequence[Candidate]
+    candidates: Sequence[SearchEntry]
     model: AutoMetric | None = None
     error: float = 0.0
 
 
-def search(model: AutoMetric, split: Split) -> Iterator[Search]:
+def search(model: AutoMetric, split: Split) -> Iterator[SearchProgress]:
     for reading in split.measure(model):
         if reading is None:
-            yield Search(model.search_)
+            yield SearchProgress(model.search_)
         else:
-            yield Search(model.search_, model, reading.test_error)
+            yield SearchProgress(model.search_, model, reading.test_error)
 
 
 def sweep(recipe: Recipe, split: Split, name: str, values: list[float]) -> Iterator[Reading | None]:

@@ -79,6 +79,7 @@ def show_model(store: Store, model: BaseEstimator, dataset: Dataset) -> None:
     if dataset is not store.split.dataset:
         store.use(dataset)
     store.show(learner)
-    store.notice = (
-        "This is the saved model. If it was trained on these rows, the held-out error flatters it."
+    store.notify(
+        "This is the saved model. If it was trained on these rows, the held-out error flatters it.",
+        replace=True,
     )

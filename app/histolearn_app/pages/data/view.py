@@ -16,8 +16,7 @@ from histolearn_app.pages.data.opening import data_for, is_model_file, open_mode
 from histolearn_app.pages.data.pairing import arrange, extend
 from histolearn_app.pages.data.upload import Upload
 from histolearn_app.panels.base import View, framed, heading, sheet
-from histolearn_app.state.store import Store
-from histolearn_app.state.uploads import KEPT_MINUTES
+from histolearn_app.state.store import KEPT_MINUTES, Store
 from histolearn_app.training.uploads import read_safely
 from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.dropper import MOST_BYTES, Inbox

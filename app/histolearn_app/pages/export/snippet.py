@@ -108,9 +108,9 @@ class _Script:
         return _call(self._use("histolearn.datasets", "Dataset"), **arrays)
 
     def model(self) -> list[str]:
-        start, legs = self._recipe.start, self._progress.legs
+        start, segments = self._recipe.start, self._progress.segments
         if start is None:
-            seeded = {**legs[0].params, "random_state": self._recipe.seed}
+            seeded = {**segments[0].params, "random_state": self._recipe.seed}
             return [f"model = {self._new_learner(seeded)}", *self._training()]
         if start not in file_names:
             tuned = self._new_learner(start.get_params())
@@ -120,7 +120,7 @@ class _Script:
             'model = model[-1] if hasattr(model, "named_steps") else model',
         ]
         if self._frame.iteration > 0:
-            lines.append(_call("model.set_params", warm_start=True, **legs[0].params))
+            lines.append(_call("model.set_params", warm_start=True, **segments[0].params))
             lines += self._training()
         return lines
 
@@ -135,16 +135,16 @@ class _Script:
 
     def _training(self) -> list[str]:
         self.other_imports.insert(0, "from itertools import islice")
-        first, *later = self._progress.legs
-        legs = [first, *(leg for leg in later if leg.start < self._frame.iteration)]
-        ends = [*(leg.start for leg in legs[1:]), self._frame.iteration]
+        first, *later = self._progress.segments
+        segments = [first, *(segment for segment in later if segment.start < self._frame.iteration)]
+        ends = [*(segment.start for segment in segments[1:]), self._frame.iteration]
         lines = []
-        for number, (leg, end) in enumerate(zip(legs, ends, strict=True)):
+        for number, (segment, end) in enumerate(zip(segments, ends, strict=True)):
             if number:
-                changes = _changed(leg.params, legs[number - 1].params)
+                changes = _changed(segment.params, segments[number - 1].params)
                 lines.append(_call("model.set_params", warm_start=True, **changes))
             steps = f"model.steps({self._training_rows})"
-            lines.append(f"for step in islice({steps}, 1 + {end - leg.start}):")
+            lines.append(f"for step in islice({steps}, 1 + {end - segment.start}):")
             lines.append(f"    pass  # to iteration {end}")
         return lines
 

@@ -51,7 +51,7 @@ def history_table(progress: RunState) -> pd.DataFrame:
             **{f"{name} term": value for name, value in point.terms.items()},
             "training error %": point.train_error,
             "held-out error %": point.test_error,
-            **[leg for leg in progress.legs if leg.start <= point.iteration][-1].params,
+            **progress.params_at(point.iteration),
         }
         for point in progress.history
     )

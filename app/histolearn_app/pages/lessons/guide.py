@@ -5,8 +5,8 @@ from typing import Any
 from histolearn_app.panels.base import View
 from histolearn_app.state.lessons.course import Course
 from histolearn_app.state.lessons.files import Lesson
-from histolearn_app.state.lessons.trial import Standing, Trial
-from histolearn_app.state.settings import STORE_SETTINGS
+from histolearn_app.state.lessons.prediction_check import PredictionCheck, Standing
+from histolearn_app.state.linked import STORE_SETTINGS
 from histolearn_app.state.store import Store
 from histolearn_app.widgets.lesson_card import LessonCard
 
@@ -36,7 +36,7 @@ def card_content(lesson: Lesson, number: int, is_last_lesson: bool) -> dict[str,
 class Guide(View):
     def __init__(self, store: Store, course: Course) -> None:
         super().__init__(store)
-        self._course, self._trial = course, Trial(store, course)
+        self._course, self._check = course, PredictionCheck(store, course)
         self._card = LessonCard(
             self._act, margin=(8, 12, 2, 12), styles={"flex": "none", "width": "auto"}
         )
@@ -77,12 +77,12 @@ class Guide(View):
         self._card.param.update(stage=stage, note=note, chosen=chosen)
 
     def _stage(self) -> tuple[str, str]:
-        standing = self._trial.standing()
+        standing = self._check.standing()
         if standing == "untried":
             return "chosen" if self._choice else "asking", ""
         if standing == "failed":
             return "stopped", f"The test could not be run. {self.store.progress.message}"
-        if standing == "shown" and (fault := self._trial.fault()):
+        if standing == "shown" and (fault := self._check.fault()):
             return "void", f"This page's test did not take effect, as its {fault}"
         if standing == "shown":
             return "told", ""
@@ -106,7 +106,7 @@ class Guide(View):
             store.lesson = self._following()
         elif action == "try" and card.stage in ("chosen", "stopped", "past"):
             self._was_shown = False
-            self._trial.begin(store.prediction or self._choice)
+            self._check.begin(store.prediction or self._choice)
         elif isinstance(action, int) and 0 <= action < store.param.prediction.bounds[1]:
             self._choice = action + 1
         self._show_stage()

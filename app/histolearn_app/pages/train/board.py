@@ -21,8 +21,8 @@ from histolearn_app.state.layouts import (
 from histolearn_app.state.store import Store
 from histolearn_app.widgets.card_tools import BOARD_CSS, CARD_CSS, BoardTools, CardTools
 from histolearn_app.widgets.chooser import Chooser
-from histolearn_app.widgets.lookout import Lookout
 from histolearn_app.widgets.text import Text
+from histolearn_app.widgets.visibility_observer import VisibilityObserver
 
 # By a row's first panel: its least height, and its share of the room.
 _ROW_HEIGHTS = {
@@ -92,7 +92,7 @@ class Board(View):
         self._calls = 0
         chosen = ["panels", "slow", "neighbor", "extra", "closed", "enlarged"]
         store.param.watch(self._arrange, ["frame", "progress", "view", *chosen])
-        store.param.watch(self._show_tools, ["lesson", "method", "notice", *chosen])
+        store.param.watch(self._show_tools, ["lesson", "method", "notices", *chosen])
         store.param.watch(lambda event: self._scroll_to(event.new), "sought")
         self._arrange()
 
@@ -146,7 +146,7 @@ class Board(View):
             }
             self._tools[name] = tools = CardTools(name, TITLES.get(name, name), actions)
             panel.stylesheets = [*panel.stylesheets, CARD_CSS]
-            panel.extend([tools, Lookout(partial(setattr, view, "in_sight"))])
+            panel.extend([tools, VisibilityObserver(partial(setattr, view, "in_sight"))])
         self._built[name] = view, panel
 
     def _choose(self, name: str, ticked: bool) -> None:

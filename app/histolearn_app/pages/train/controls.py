@@ -13,7 +13,8 @@ from histolearn.learners.common.settings import Choice, Number
 from histolearn_app.figures.words import span
 from histolearn_app.pages.photographs import DatasetOffer
 from histolearn_app.panels.base import View
-from histolearn_app.state.settings import apply_leniently, key_of
+from histolearn_app.state.linked import key_of
+from histolearn_app.state.settings import apply_leniently
 from histolearn_app.state.stops import stops_of
 from histolearn_app.state.store import OWN_DATA, Store, starting_params
 from histolearn_app.widgets.base import scope_of
@@ -78,7 +79,7 @@ class Controls(View):
 
         def take(event: param.parameterized.Event) -> None:
             for fault in apply_leniently(store, {"seed": event.new}):
-                store.notice = f"The {fault} It stays at {store.seed}."
+                store.notify(f"The {fault} It stays at {store.seed}.", replace=True)
                 box.value = store.seed
 
         box.param.watch(take, "value")

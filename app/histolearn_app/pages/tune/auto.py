@@ -15,7 +15,7 @@ from histolearn_app.figures.words import PLAIN_NAMES, span
 from histolearn_app.pages.tune import choice
 from histolearn_app.panels.base import View, framed, heading
 from histolearn_app.state.store import Store, starting_params
-from histolearn_app.training.tuning import Candidate, Search, search
+from histolearn_app.training.tuning import SearchEntry, SearchProgress, search
 from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.plain import button, row, wrapping_grid
 from histolearn_app.widgets.plot import Plot
@@ -33,7 +33,7 @@ _AT_THE_CHOICE = (
 )
 
 
-def _leading_rows(candidates: Sequence[Candidate], marks: dict[int, str]) -> list[list[Any]]:
+def _leading_rows(candidates: Sequence[SearchEntry], marks: dict[int, str]) -> list[list[Any]]:
     """The marked candidates, and then those with the best scores."""
     ranked = sorted(range(len(candidates)), key=lambda index: candidates[index]["loss"])
     rows = []
@@ -53,14 +53,14 @@ def _leading_rows(candidates: Sequence[Candidate], marks: dict[int, str]) -> lis
 class AutoTune(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._job: Background[Search] | None = None
+        self._job: Background[SearchProgress] | None = None
         self._model: Any = None
         self._split: Any = None
         self._error, self._seed = 0.0, 0
         self._button = button("Search", self._toggle, "filled")
         self._show = button("Show the tuned model", self._open, visible=False)
         self._status = Text(role="status", css_classes=["tune-status"])
-        self._candidates: Sequence[Candidate] = ()
+        self._candidates: Sequence[SearchEntry] = ()
         self._adopted: dict[str, Any] | None = None  # the sliders at the choice
         self._sliders = Text(role="status", css_classes=["tune-sliders"])
         self._restore = button("Move the sliders to it", self._adopt, visible=False)
@@ -122,7 +122,7 @@ class AutoTune(View):
         self._status.spans = [span("Searching…")]
         self._job = Background(run_in_process(search, model, split), self._draw, self._end)
 
-    def _draw(self, searches: list[Search]) -> None:
+    def _draw(self, searches: list[SearchProgress]) -> None:
         self._candidates, self._model, self._error = searches[-1]
         if self._candidates:
             self._draw_candidates({})
@@ -142,7 +142,7 @@ class AutoTune(View):
         if error is not None:
             self._status.spans = [span(str(error), "warning")]
             return
-        self.store.keep_tuning("search", Search(self._candidates, self._model, self._error))
+        self.store.keep_tuning("search", SearchProgress(self._candidates, self._model, self._error))
         self._show_result()
         # Any other model on screen is the user's own choice, and stays.
         if self._adopted is not None and self.store.method == "cdml" and self.store.opened is None:

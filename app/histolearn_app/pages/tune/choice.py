@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from histolearn_app.training.tuning import Candidate
+from histolearn_app.training.tuning import SearchEntry
 
 SETTINGS = {
     "n_components": "r",
@@ -21,13 +21,13 @@ KEY = (
 )
 
 
-def describe(candidate: Candidate) -> str:
+def describe(candidate: SearchEntry) -> str:
     if candidate["blend"] == 1:
         return f"plain χ², at power {candidate['power']:g}"
     return ", ".join(f"{label} = {candidate[name]:.3g}" for name, label in SETTINGS.items())
 
 
-def chosen_index(candidates: Sequence[Candidate], best: Mapping[str, Any]) -> int:
+def chosen_index(candidates: Sequence[SearchEntry], best: Mapping[str, Any]) -> int:
     """The last of the candidates with the chosen settings, as earlier ones were first trials."""
     return max(
         index
@@ -36,12 +36,12 @@ def chosen_index(candidates: Sequence[Candidate], best: Mapping[str, Any]) -> in
     )
 
 
-def lowest_index(candidates: Sequence[Candidate], chosen: int) -> int:
+def lowest_index(candidates: Sequence[SearchEntry], chosen: int) -> int:
     """The candidate with the lowest error; the chosen one in a tie."""
     return min(range(len(candidates)), key=lambda i: (candidates[i]["error"], i != chosen))
 
 
-def why_chosen(candidates: Sequence[Candidate], chosen: int) -> str:
+def why_chosen(candidates: Sequence[SearchEntry], chosen: int) -> str:
     lowest = lowest_index(candidates, chosen)
     winner, rival = candidates[chosen], candidates[lowest]
     if lowest == chosen:

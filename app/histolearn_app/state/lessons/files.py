@@ -12,7 +12,7 @@ from typing import Any
 from histolearn.io.encoding import read_text
 from histolearn_app.state.lessons.prose import to_html
 from histolearn_app.state.lessons.stage import Stage, why_idle
-from histolearn_app.state.settings import control_names, learner_keys
+from histolearn_app.state.linked import control_names, learner_keys
 
 FOLDER_VARIABLE = "HISTOLEARN_LESSONS"
 _MOST_BYTES = 2**20

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from histolearn_app.state.settings import apply_settings, key_of, learner_keys, settings_of
+from histolearn_app.state.linked import key_of, learner_keys
+from histolearn_app.state.settings import apply_settings, settings_of
 from histolearn_app.state.store import FOR_ANY_NUMBERS, Store, starting_params
 from histolearn_app.training.recipe import Recipe
 

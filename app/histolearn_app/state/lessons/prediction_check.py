@@ -12,7 +12,7 @@ from histolearn_app.training.frame import RunState
 Standing = Literal["untried", "first run", "second run", "paused", "strayed", "failed", "shown"]
 
 
-class Trial:
+class PredictionCheck:
     """The page's own run goes to its end and is pinned. Then the change is made, and trained."""
 
     def __init__(self, store: Store, course: Course) -> None:
@@ -53,7 +53,7 @@ class Trial:
         state = self._state()
         if state and state.phase == "failed":
             return "failed"
-        if state and state.stretches():
+        if state and state.earlier_segments():
             return "strayed"
         if not self._change_is_due and (not stage.settings["playing"] or self._has_finished(stage)):
             return "shown"
@@ -66,9 +66,9 @@ class Trial:
         page, state = self._course.page, self._state()
         if page is None or page.question is None:
             return ""
-        if state is None or not state.legs:
+        if state is None or not state.segments:
             return page.question.fault
-        trained = replace(state.recipe, params=state.legs[0].params)
+        trained = replace(state.recipe, params=state.segments[0].params)
         # What the file foretold does not hold for a learner that stands in for the page's.
         foretold = page.question.fault if state.recipe == page.question.after.recipe else ""
         return why_unapplied(page.question.changes, trained) or foretold
@@ -81,7 +81,12 @@ class Trial:
     def _unbent_run(self, stage: Stage) -> RunState | None:
         """The run on screen, if it has had the stage's settings from its start."""
         state = self._state()
-        if state and state.frame and stage.is_trained_in(self._store) and not state.stretches():
+        if (
+            state
+            and state.frame
+            and stage.is_trained_in(self._store)
+            and not state.earlier_segments()
+        ):
             return state
         return None
 

@@ -8,10 +8,10 @@ from histolearn_app.widgets.base import Component, asset
 _COVER = {"position": "absolute", "inset": "0", "pointer-events": "none"}
 
 
-class Lookout(Component):
+class VisibilityObserver(Component):
     """Lies unseen over the card that holds it, and reports when that enters or leaves the view."""
 
-    _esm = asset("lookout.js")
+    _esm = asset("visibility_observer.js")
 
     def __init__(self, report: Callable[[bool], None]) -> None:
         super().__init__(styles=_COVER, sizing_mode="stretch_both")

@@ -11,7 +11,7 @@ from panel.io.state import set_curdoc
 from PIL import Image
 
 from histolearn_app import explore
-from histolearn_app.hosts import keeper
+from histolearn_app.hosts import notebook_watchdog
 from histolearn_app.hosts.still import still_output
 from histolearn_app.training.frame import RunState
 from histolearn_app.widgets.lifeline import Lifeline
@@ -21,13 +21,15 @@ from tests.app.conftest import draw_until, finish
 @pytest.fixture
 def published(monkeypatch):
     bundles = []
-    monkeypatch.setattr(keeper, "publish", lambda bundle, name, **_: bundles.append(bundle))
+    monkeypatch.setattr(
+        notebook_watchdog, "publish", lambda bundle, name, **_: bundles.append(bundle)
+    )
     return bundles
 
 
 @pytest.mark.slow
 def test_silence_pauses_the_run_and_leaves_its_picture_and_its_model(published, monkeypatch):
-    monkeypatch.setattr(keeper, "_TICK_SECONDS", 0)
+    monkeypatch.setattr(notebook_watchdog, "_TICK_SECONDS", 0)
     app = explore(dataset="toy", mu=0.8, speed=1)
     ending = app.model.n_iter_
     app._session.start()
@@ -35,8 +37,8 @@ def test_silence_pauses_the_run_and_leaves_its_picture_and_its_model(published, 
     shown = app._store.frame.iteration
 
     async def hear_once():
-        app._keeper.hear()
-        await app._keeper._watching
+        app._watchdog.hear()
+        await app._watchdog._watching
 
     asyncio.run(hear_once())
     assert finish(app._session).frame.iteration < ending
@@ -48,7 +50,7 @@ def test_silence_pauses_the_run_and_leaves_its_picture_and_its_model(published, 
     assert Image.open(io.BytesIO(base64.b64decode(still["image/png"]))).format == "PNG"
 
     async def hear_again():
-        app._keeper.hear()
+        app._watchdog.hear()
 
     asyncio.run(hear_again())
     assert app._store.running
@@ -63,7 +65,7 @@ def test_a_run_without_a_frame_leaves_only_the_advice():
 
 
 def test_panels_that_share_an_output_share_a_picture(published):
-    owner = explore(dataset="toy")._keeper
+    owner = explore(dataset="toy")._watchdog
     output = pn.Column(owner.lifeline(), owner.lifeline())
     output.get_root(Document())  # as for a file, which is no cell's output
     assert published == []

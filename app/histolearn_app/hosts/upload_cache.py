@@ -13,8 +13,7 @@ from cachetools import TTLCache
 from histolearn.datasets import Dataset
 from histolearn.learners.common.base import Learner
 from histolearn_app.state.bookmark import Bookmark
-from histolearn_app.state.store import OWN_DATA, Store
-from histolearn_app.state.uploads import KEPT_GIGABYTES, KEPT_MINUTES
+from histolearn_app.state.store import KEPT_GIGABYTES, KEPT_MINUTES, OWN_DATA, Store
 from histolearn_app.training.origins import file_names
 from histolearn_app.training.pin import Pin
 
@@ -24,7 +23,7 @@ _WHY_LOST = (
 )
 _DROP_IT = "Drop the file under Data to use it."
 _TUNE_AGAIN = "Press Auto-tune to make it again."
-# They mean something only on the data, or from the model, that they were written for.
+# Dropped from a link whose data or model is lost, since they would describe another run.
 _OF_THE_RUN = ("iteration", "before", "query", "neighbor")
 
 
@@ -68,7 +67,8 @@ class Shelf:
     def renew(self, browser: str, key: str) -> object:
         """Return the thing, or None, and start its time anew."""
         with self._lock, suppress(KeyError):
-            kept = self._kept[browser, key] = self._kept[browser, key]
+            kept = self._kept[browser, key]
+            self._kept[browser, key] = kept  # a TTLCache restarts its timer on a write only
             return kept.thing
         return None
 
@@ -80,7 +80,7 @@ class Shelf:
 shelf = Shelf(KEPT_GIGABYTES * 2**30, KEPT_MINUTES * 60)
 
 
-class Keeper:
+class UploadCache:
     """One tab's things on the shelf. `browser` is the secret in its cookie."""
 
     def __init__(self, browser: str, served: Dataset | None, link: Mapping[str, str]) -> None:
@@ -88,9 +88,9 @@ class Keeper:
         self._held: dict[str, tuple[object, str]] = {}
         self._lost = ""
         self.link = dict(link)
-        data_key, model_key, tuned_key = (
-            self.link.pop(role, "") for role in ("own_data", "own_model", "tuned_model")
-        )
+        data_key = self.link.pop("own_data", "")
+        model_key = self.link.pop("own_model", "")
+        tuned_key = self.link.pop("tuned_model", "")
         upload = self._fetch("own_data", data_key)
         model = self._fetch("own_model", model_key) or self._fetch("tuned_model", tuned_key)
         self._tuning = self._fetch("tuning", self.link.pop("tuning", ""))
@@ -130,30 +130,26 @@ class Keeper:
         if not self._lost:
             return
 
-        def tell() -> None:
-            if self._lost not in store.notice:
-                store.notice = f"{self._lost} {store.notice}".strip()
+        def put_notice_first() -> None:
+            store.withdraw(self._lost)
+            store.notices = [self._lost, *store.notices]
 
-        def tell_again(_: object) -> None:
-            store.param.unwatch(watcher)
-            tell()
-
-        tell()
-        # The data's arrival may bring a notice of its own.
-        watcher = store.param.watch(tell_again, "split", precedence=2)
+        put_notice_first()
+        # Again later, since checking the link against the data may replace the notices.
+        store.when_data_arrives(put_notice_first)
 
     def restore_pin(self, store: Store, key: str) -> None:
         if isinstance(pin := self._fetch("pin", key), Pin):
             store.pinned = pin
         else:
             why = "" if self._lost else f" {_WHY_LOST}"
-            store.notice = f"{store.notice} The pinned run is lost.{why}".strip()
+            store.notify(f"The pinned run is lost.{why}")
 
     def restore_left_run(self, store: Store, key: str) -> None:
         if isinstance(left := self._fetch("left_run", key), Bookmark) and store.lesson:
             store.left_run = left
         elif store.lesson:
-            store.notice = f"{store.notice} The run from before this lesson is lost.".strip()
+            store.notify("The run from before this lesson is lost.")
 
     def keep(self, store: Store) -> dict[str, str]:
         """Shelve what is new in the store, and return the key of each thing."""
@@ -163,8 +159,10 @@ class Keeper:
             "own_data": upload,
             "own_model": store.opened if is_from_file else None,
             "tuned_model": None if is_from_file else store.opened,
+            "pin": store.pinned,
+            "left_run": store.left_run,
+            "tuning": store.tuning,
         }
-        things |= {"pin": store.pinned, "left_run": store.left_run, "tuning": store.tuning}
         for role, thing in things.items():
             if thing is None:
                 self._held.pop(role, None)

@@ -9,10 +9,10 @@ import pytest
 from histolearn import CDML
 from histolearn.datasets import load_dataset
 from histolearn_app.figures.run import result
-from histolearn_app.hosts import keeping
+from histolearn_app.hosts import upload_cache
 from histolearn_app.hosts.address import Address
-from histolearn_app.hosts.keeping import Keeper, Shelf
 from histolearn_app.hosts.session import Session
+from histolearn_app.hosts.upload_cache import Shelf, UploadCache
 from histolearn_app.panels.advice import pin_summary
 from histolearn_app.state.lessons.course import Course
 from histolearn_app.state.links import open_link
@@ -26,15 +26,15 @@ class Tab:
     """What a served page does with its address, without the views."""
 
     def __init__(self, browser, query="", served=None):
-        keeper = Keeper(browser, served, dict(parse_qsl(query)))
+        cache = UploadCache(browser, served, dict(parse_qsl(query)))
         self.store = Store()
-        if keeper.dataset is not None:
-            self.store.use(keeper.dataset)
+        if cache.dataset is not None:
+            self.store.use(cache.dataset)
         Course(self.store)
-        open_link(self.store, keeper.link)
+        open_link(self.store, cache.link)
         self.session = Session(self.store)
-        keeper.restore(self.store)
-        self.toolbar = Address(self.store, keeper).toolbar
+        cache.restore(self.store)
+        self.toolbar = Address(self.store, cache).toolbar
 
     def run(self):
         self.session.start()
@@ -85,7 +85,7 @@ def test_a_lost_upload_is_named(browser, upload, monkeypatch):
     tab = Tab("one", "playing=false&iteration=13")
     tab.store.use(upload)
     if browser == "one":  # after a restart
-        monkeypatch.setattr(keeping, "shelf", Shelf(MEGABYTE, 60))
+        monkeypatch.setattr(upload_cache, "shelf", Shelf(MEGABYTE, 60))
     other = Tab(browser, f"{tab.toolbar.query}&n_components=999", served=load_dataset("toy"))
     other.run()
     assert other.store.own_data is not upload

@@ -18,7 +18,7 @@ _SILENT_TICKS = 12
 _TICKS_A_PICTURE = 10
 
 
-class Keeper:
+class NotebookWatchdog:
     """Keeps the still picture up to date, and pauses a run that no output shows any more.
 
     Jupyter does not say when a page is closed or reloaded, so only silence tells.

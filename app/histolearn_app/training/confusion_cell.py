@@ -7,12 +7,12 @@ import numpy as np
 from histolearn_app.training.frame import Frame
 
 
-class Cell(NamedTuple):
+class ConfusionCell(NamedTuple):
     true: int
     called: int
 
     @classmethod
-    def read(cls, text: str, frame: Frame) -> "Cell | None":
+    def read(cls, text: str, frame: Frame) -> "ConfusionCell | None":
         """The store's "9,3"; None unless the data has these classes."""
         numbers = [int(number) for number in text.split(",") if number]
         return cls(*numbers) if numbers and max(numbers) < len(frame.split.classes) else None
