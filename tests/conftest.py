@@ -61,6 +61,8 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if item.get_closest_marker("data") and not _has_data():
-        skip_unless_ci("needs the papers' data in the folder HISTOLEARN_DATA (docs/datasets.md)")
+        skip_unless_ci(
+            "needs the papers' data in the folder HISTOLEARN_DATA (docs/reference/datasets.md)"
+        )
     if item.get_closest_marker("browser") and not find_chromium():
         skip_unless_ci("needs Chromium on PATH")

@@ -1,8 +1,11 @@
-"""The manual's examples run, its links lead somewhere, and its list of the API is whole."""
+"""The manual's examples print what they show, its links resolve, and its lists are whole."""
 
 import inspect
 import re
+import shlex
 import shutil
+import tomllib
+from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
@@ -18,9 +21,9 @@ from histolearn.learners import LEARNERS
 from histolearn_app.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
-RECIPES = ROOT / "docs/recipes.md"  # run by test_recipes.py
-API = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+RECIPES = ROOT / "docs/guides/recipes.md"  # run by test_recipes.py
+API = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8")
 MODULES = dict(re.findall(r"^## `(\S+)`\n(.*?)(?=^## )", API, re.MULTILINE | re.DOTALL))
 
 
@@ -28,8 +31,8 @@ def tokens(page):
     return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
 
 
-def examples(page):
-    return [token for token in tokens(page) if token.type == "fence" and token.info == "python"]
+def examples(page, language="python"):
+    return [token for token in tokens(page) if token.type == "fence" and token.info == language]
 
 
 def anchors(page):
@@ -66,12 +69,38 @@ def readers_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def assert_shows(shown, printed):
+    """Spacing is free, and "…" stands for a part of a line that may differ between machines."""
+    shown, printed = (re.sub(" +", " ", text.strip()) for text in (shown, printed))
+    pattern = ".+".join(re.escape(part) for part in shown.split("…"))
+    assert re.fullmatch(pattern, printed), f"The page shows {shown!r}, but this prints {printed!r}"
+
+
+def shown_outputs(page):
+    """From a line's number to the comment after its `print`, which is the output."""
+    shown = {}
+    for block in examples(page):
+        for number, line in enumerate(block.content.splitlines(), start=block.map[0] + 2):
+            if match := re.fullmatch(r"\s*print\(.*\)  # (.*)", line):
+                shown[number] = match[1]
+    return shown
+
+
 def run_examples(page):
-    namespace = {"__name__": "example"}
+    """Run a page's Python, check the outputs that it shows, and return its variables."""
+    printed = defaultdict(list)
+
+    def record(*values):
+        line_number = inspect.currentframe().f_back.f_lineno
+        printed[line_number].append(" ".join(map(str, values)))
+
+    namespace = {"__name__": "example", "print": record}
     with patch.dict(DISTANCES), patch.dict(LEARNERS):  # examples add to them
         for block in examples(page):
             # Padded, so that a traceback shows the page's own lines.
             exec(compile("\n" * (block.map[0] + 1) + block.content, page, "exec"), namespace)
+    for line_number, shown in shown_outputs(page).items():
+        assert_shows(shown, " ".join(printed[line_number]))
     return namespace
 
 
@@ -81,6 +110,49 @@ def run_examples(page):
 )
 def test_the_examples_run(page, readers_folder):
     run_examples(page)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page, "console")], ids=lambda page: page.name
+)
+def test_the_commands_print_what_is_shown(page, readers_folder, capsys):
+    for block in examples(page, "console"):
+        for session in re.split(r"^\$ ", block.content, flags=re.MULTILINE)[1:]:
+            command, _, shown = session.partition("\n")
+            program, *arguments = shlex.split(command)
+            assert program == "histolearn"
+            assert main(arguments) == 0
+            assert_shows(shown, capsys.readouterr().out)
+
+
+def test_a_wrong_output_is_seen(tmp_path):
+    page = tmp_path / "a.md"
+    page.write_text("```python\nprint(1, 25)  # 1 …\nprint(1 + 1)  # 3\n```", encoding="utf-8")
+    with pytest.raises(AssertionError, match="shows '3', but this prints '2'"):
+        run_examples(page)
+
+
+def test_the_glossary_page_agrees_with_the_dashboards():
+    source = ROOT / "app/histolearn_app/state/glossary.toml"
+    entries = tomllib.loads(source.read_text(encoding="utf-8"))
+    page = (ROOT / "docs/reference/glossary.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^- \*\*(.+?)\*\*: (.*)", page, re.MULTILINE)
+    assert sorted(listed) == sorted((term, entry["meaning"]) for term, entry in entries.items())
+    spellings = [form for term, entry in entries.items() for form in (term, *entry["forms"])]
+    assert len(spellings) == len(set(spellings))
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    pages = {page.relative_to(ROOT).as_posix() for page in (ROOT / "docs").rglob("*.md")}
+    assert set(re.findall(r"\((docs/\S+?\.md)", readme)) == pages
+
+
+def test_extensions_import_only_public_modules():
+    blocks = examples(ROOT / "docs/developers/extending.md")
+    code = "".join(block.content for block in blocks)
+    assert set(re.findall(r"from (histolearn\S*)", code)) == {"histolearn.extend", "histolearn_app"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

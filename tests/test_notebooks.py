@@ -13,8 +13,10 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
 def test_the_manual_lists_every_notebook():
-    manual = (ROOT / "docs/jupyter.md").read_text(encoding="utf-8")
-    assert re.findall(r"\]\(\.\./notebooks/(.+?)\)", manual) == [path.name for path in NOTEBOOKS]
+    manual = (ROOT / "docs/guides/jupyter.md").read_text(encoding="utf-8")
+    assert re.findall(r"\]\(\.\./\.\./notebooks/(.+?)\)", manual) == [
+        path.name for path in NOTEBOOKS
+    ]
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ import pytest
 from histolearn_app.state.lessons.files import FOLDER_VARIABLE, find_lessons, read_lesson
 from histolearn_app.state.lessons.prose import to_html
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/guides/teaching.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL).group(1)
 
 

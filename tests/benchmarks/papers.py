@@ -1,4 +1,4 @@
-"""Run experiments in full, and rewrite their sections of docs/results.md.
+"""Run experiments in full, and rewrite their sections of docs/reference/measurements.md.
 
 python -m tests.benchmarks.papers [NAME ...] [--cache DIR]
 """
@@ -14,7 +14,7 @@ import pandas as pd
 
 from histolearn.experiments import Result, run
 
-PAGE = Path(__file__).parents[2] / "docs" / "results.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/measurements.md"
 SHOWN = {"cdml-fig4": (10, 50), "cdml-fig9": (-0.1, -0.05, 0, 0.05, 0.1)}
 
 

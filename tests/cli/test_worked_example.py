@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.slow
 def test_three_commands_go_from_raw_files_to_labels(tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs/worked-example.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/worked-example.md").read_text(encoding="utf-8")
     compare, fit, predict = map(shlex.split, re.findall(r"^histolearn (.*)", page, re.MULTILINE))
     shutil.copytree(ROOT / "assets", tmp_path / "assets")
     monkeypatch.chdir(tmp_path)

@@ -1,4 +1,4 @@
-"""docs/equations.md names code that exists, and every equation by its number."""
+"""docs/developers/equations.md names code that exists, and every equation by its number."""
 
 import pkgutil
 import re
@@ -8,7 +8,7 @@ import pytest
 
 from histolearn.equations import cdml, dmkd
 
-PAGE = (Path(__file__).parents[2] / "docs/equations.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/developers/equations.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", sorted(set(re.findall(r"`(\w+(?:\.\w+)+)`", PAGE))))
