@@ -43,7 +43,7 @@ def test_the_next_write_clears_the_drafts_of_the_dead_alone(tmp_path, write):
 
 
 def test_a_draft_of_an_unseen_owner_is_given_a_day_and_other_files_stay(tmp_path):
-    unseen = [f".histolearn-{'a' * 32}.part", f".histolearn-00000000-1-{'a' * 32}.part"]
+    unseen = [f".histolearn-00000000-1-{'a' * 32}.part"]
     others = ["histolearn-notes.part", ".histolearn-notes.part"]
     for hours, left in (23, unseen + others), (25, others):
         for name in unseen + others:

@@ -70,7 +70,8 @@ def test_imports_point_down(package):
     above = layers[layers.index(package.name) + 1 :]
 
     def points_up(name):
-        return name[0] == top.name and name[1:] and name[1] in above
+        is_migration = name[1:3] == ["models", "migrations"]  # which imports nothing of ours
+        return name[0] == top.name and name[1:] and name[1] in above and not is_migration
 
     assert offences(package, points_up, top.parent) == []
 

@@ -13,7 +13,7 @@ import histolearn
 LAZY_PACKAGES = ["histolearn", "histolearn.evaluation", "histolearn.io"]
 NUMERIC = {"numpy", "scipy", "sklearn", "pandas", "numba", "panel"}
 NOT_FOR_TRAINING = {"sklearn.ensemble", "pooch", "requests", "h5py", "clevercsv"}
-NOT_FOR_TRAINING |= {"holoviews", "matplotlib", "histolearn.io.read", "histolearn.models"}
+NOT_FOR_TRAINING |= {"holoviews", "matplotlib", "histolearn.io.read", "histolearn.models.files"}
 
 
 def value_after(code, expression):

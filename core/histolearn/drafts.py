@@ -14,10 +14,7 @@ from pathlib import Path
 
 import psutil
 
-_DRAFT = re.compile(
-    r"\.?histolearn-(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-\w+\.part"
-    r"|\.histolearn-[0-9a-f]{32}\.part"  # of earlier releases, which name no owner
-)
+_DRAFT = re.compile(r"\.?histolearn-(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-\w+\.part")
 _DAY_SECONDS = 24 * 3600
 _CLOCK_SLACK_SECONDS = 3600
 

@@ -24,7 +24,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     TABLE.to_csv("trees.csv", index=False)
     TABLE.assign(bark=TABLE.bark - 5).to_csv("signed.csv", index=False)
-    TABLE.rename(columns={"label": "a"}).assign(b=y[::-1]).to_csv("two.csv", index=False)
+    TABLE.rename(columns={"label": "a"}).assign(b=np.roll(y, 3)).to_csv("two.csv", index=False)
 
 
 def fit(capsys, *argv):

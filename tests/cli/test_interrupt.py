@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from histolearn_app.cli import fitting, main
+from histolearn.evaluation.fitting import Measurement
+from histolearn_app.cli import main
 
 COMMAND = """
 import ctypes, hashlib, sys, time
@@ -62,11 +63,11 @@ def test_ctrl_c_ends_a_command_quietly_with_its_results_so_far(place):
 def test_a_fit_that_is_stopped_after_its_errors_says_that_it_saved_nothing(
     tmp_path, monkeypatch, capsys
 ):
-    def ctrl_c():
+    def ctrl_c(*_):
         raise KeyboardInterrupt
 
-    measure, out = fitting.measure, tmp_path / "model"
-    monkeypatch.setattr(fitting, "measure", lambda *given: (measure(*given)[0], ctrl_c))
+    out = tmp_path / "model"
+    monkeypatch.setattr(Measurement, "fit_on_all_rows", ctrl_c)
     assert main(["fit", "toy", "--method", "lda", "--out", str(out)]) == 130
     assert f"Stopped before {out} was saved." in capsys.readouterr().err
     assert not out.exists()

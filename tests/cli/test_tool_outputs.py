@@ -9,7 +9,7 @@ from histolearn import CDML, load, save
 from histolearn.io import read_dataset
 from histolearn.models.samples import read_samples
 from histolearn_app.cli import main
-from histolearn_app.cli.remarks import against_guessing
+from histolearn_app.cli.fit_report import against_guessing
 from tests.cli.test_serve import one_line_complaint
 
 COUNTS = pd.DataFrame(

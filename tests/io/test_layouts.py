@@ -299,3 +299,25 @@ def test_a_pattern_that_never_ends_is_stopped():
     table = counts().set_axis(pd.Index([f"{'a' * 60}{n}-b" for n in range(12)], name="sample"))
     with pytest.raises(ChoiceError, match="takes too long"):
         read(table, label_pattern="^((?:a|aa)+)+_", transpose=False)
+
+
+def test_numbered_samples_are_not_joined_to_the_metadatas_row_numbers():
+    plots = pd.Index(range(1, 13), name="plot")
+    about = pd.DataFrame({"plot": plots, "kind": Y}).sample(frac=1, random_state=0)
+    about.set_axis(range(1, 13)).to_csv("plots.csv")
+    assert read(counts().set_axis(plots), metadata="plots.csv").y.tolist() == Y
+
+
+def test_sieves_may_head_the_columns_or_the_rows():
+    sieves = counts([2000, 1000, 500, 250, 125, 63])
+    check(read(sieves.assign(facies=Y)))
+    in_rows = sieves.T.rename_axis("size_um").set_axis([f"S{n:02}" for n in range(12)], axis=1)
+    with pytest.raises(ChoiceError, match="each row is a sample, or each column"):
+        read(in_rows, labelled=False)
+    assert read(in_rows, labelled=False, transpose=True).X.tolist() == X.tolist()
+
+
+def test_subtotals_are_no_bins():
+    table = counts().assign(kind=Y)
+    table.insert(3, "Total herbs", X[:, :3].sum(axis=1))
+    check(read(table))

@@ -12,7 +12,7 @@ from scipy import sparse
 from histolearn import CDMLCV, MetricKNN, load, save
 from histolearn.distances.histograms import as_sparse_histograms
 from histolearn.learners.cdml.cost import MarginCost
-from histolearn.learners.cdmlcv.folds import Score, make_folds, sample_rows, score
+from histolearn.learners.cdmlcv.folds import Validation, make_folds, sample_rows, score
 from histolearn.learners.cdmlcv.members import Candidate, JitteredObjective, Member, raised, stack
 from histolearn.learners.cdmlcv.search import Runner
 from histolearn.learners.cdmlcv.vocabulary import Vocabulary
@@ -163,9 +163,9 @@ def test_folds_hold_each_row_out_once_and_score_as_knn_does():
 
 
 def test_a_gain_within_the_noise_is_no_win():
-    usual = Score(0, np.array([50.0, 50, 50, 50]))
-    assert Score(0, np.array([48.0, 49, 48, 49])).beats(usual)
-    assert not Score(0, np.array([0.0, 90, 10, 90])).beats(usual)
+    usual = Validation(0, np.array([50.0, 50, 50, 50]))
+    assert Validation(0, np.array([48.0, 49, 48, 49])).beats(usual)
+    assert not Validation(0, np.array([0.0, 90, 10, 90])).beats(usual)
     assert not usual.beats(usual)
 
 

@@ -51,8 +51,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from histolearn import save
+    from histolearn.evaluation.fitting import CollapseError, measure
+    from histolearn.evaluation.holdout import holds_counts
+    from histolearn.evaluation.methods import SELF_TUNING
+    from histolearn.io.assemble import assemble
     from histolearn.models.archive import starts_as_model
-    from histolearn_app.cli import fitting
+    from histolearn_app.cli.fit_report import learner_for, on_collapse, on_solver, report_of
 
     metadata = arguments.metadata or dict(arguments.read).get("metadata")
     out = check_out(
@@ -63,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
     parameters = dict(arguments.set)
     if arguments.method is not None:  # a slip of the pen shows before the slow reading
-        fitting.learner_for(arguments.method, parameters, arguments.seed)
+        learner_for(arguments.method, parameters, arguments.seed)
 
     stdout = sys.stdout
     # Whatever a verbose learner prints is not the result.
@@ -75,15 +79,34 @@ def run(arguments: argparse.Namespace) -> None:
         warnings.simplefilter("always", UserWarning)
         with progress_bar() as progress:
             dataset = data.read(arguments, progress)
-        report, fit_all = fitting.measure(dataset, arguments.method, parameters, arguments.seed)
-        report = {"data": arguments.data, "model": arguments.out, **report}
-        for note in dataset.notes:
-            say(note)
-        if not arguments.json:  # now, since the second fit takes as long again
-            print(_measured(report), file=stdout, flush=True)
-        model, known = fit_all()
+        method = arguments.method or (SELF_TUNING if holds_counts(dataset) else "dmkd")
+        learner = learner_for(method, parameters, arguments.seed)
+        if learner.distance == "chi2" and dataset.X.min() < 0:
+            raise ValueError(
+                f"{method} needs counts, and some values are negative. Try --method dmkd."
+            )
+        try:
+            with progress_bar() as progress:
+                may_lower = "n_components" not in parameters
+                measured = measure(
+                    learner, dataset, arguments.seed, progress, may_lower_rank=may_lower
+                )
+            report = {"data": arguments.data, "model": arguments.out, "method": method}
+            report |= {"seed": arguments.seed, **report_of(measured)}
+            for note in dataset.notes:
+                say(note)
+            if not arguments.json:  # now, since the second fit takes as long again
+                print(_measured(report), file=stdout, flush=True)
+            with progress_bar() as progress:
+                learner = measured.fit_on_all_rows(progress)
+        except CollapseError as error:
+            raise ValueError(
+                f"no model was saved. {error.what}: {on_collapse(error.learner)}"
+            ) from None
+        known = measured.held.dataset
+        model = assemble(learner, known)
         save(model, out, gallery=None if arguments.no_gallery else known)
-    said = dict.fromkeys(str(warning.message) for warning in caught)
+    said = dict.fromkeys([*(str(warning.message) for warning in caught), *on_solver(learner)])
     cautions = [text for text in said if text not in dataset.notes]
     for text in cautions:
         say(f"Warning: {text}")
@@ -111,10 +134,10 @@ def _saved(report: dict[str, Any]) -> str:
 
 def _measured(report: dict[str, Any]) -> str:
     from histolearn.evaluation.methods import label_of
-    from histolearn.learners import CDMLCV, LEARNERS
+    from histolearn.learners import LEARNERS
 
     learned = label_of(report["method"])
-    if not issubclass(LEARNERS[report["method"]], CDMLCV):  # whose L stacks maps of their own r
+    if not LEARNERS[report["method"]].stacks_maps:
         learned += f", r = {report['n_components']}"
     errors = {
         f"plain {label_of(report['plain_distance'])}": report["plain_error"],

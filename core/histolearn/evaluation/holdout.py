@@ -8,7 +8,8 @@ from scipy.special import bdtr
 
 from histolearn.datasets import Dataset
 from histolearn.distances.histograms import Matrix, as_compact, as_finite, as_histograms_like
-from histolearn.distances.neighbors import VOTERS, knn_error, misclassified, nearest
+from histolearn.evaluation.methods import Method
+from histolearn.evaluation.voting import search_and_vote
 from histolearn.features import refit
 from histolearn.learners.common.groups import encode_groups, hold_whole_groups, join_copies
 
@@ -88,6 +89,10 @@ def related_samples(dataset: Dataset) -> np.ndarray | None:
     return join_copies(X, codes, groups, counts=bool(dataset.histograms and X.min() >= 0))
 
 
+def per_cent(wrong: np.ndarray) -> float:
+    return 100 * int(wrong.sum()) / len(wrong)
+
+
 def is_within_noise(wrong: np.ndarray, other_wrong: np.ndarray) -> bool:
     """McNemar's exact test at 5 %, given which held-out rows each of two methods gets wrong.
 
@@ -138,15 +143,15 @@ class HoldOut:
 
     def error(self, rows: Matrix, distance: str) -> float:
         """The held-out 3-NN error in per cent, given all rows as a method has mapped them."""
-        return knn_error(self._votes(rows, distance), self.codes[self.test])
+        return per_cent(self.wrong(rows, distance))
 
-    def wrong(self, rows: Matrix, distance: str) -> np.ndarray:
-        """Which held-out rows make up the `error`."""
-        return misclassified(self._votes(rows, distance), self.codes[self.test])
-
-    def _votes(self, rows: Matrix, distance: str) -> np.ndarray:
-        found, _ = nearest(rows[self.test], rows[self.train], VOTERS, distance)
-        return self.codes[self.train][found]
+    def wrong(self, rows: Matrix, distance: str, model: Method | None = None) -> np.ndarray:
+        """Which held-out rows make up the `error`. A `model` may label them itself."""
+        queries, gallery, known = rows[self.test], rows[self.train], self.codes[self.train]
+        labelled = search_and_vote(
+            queries, gallery, known, distance, model=model, classes=self.classes
+        )
+        return labelled.called != self.codes[self.test]
 
     def wrong_by_guessing(self) -> np.ndarray:
         """Which held-out rows are not of the training rows' largest class."""

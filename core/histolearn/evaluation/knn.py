@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -33,6 +34,7 @@ from histolearn.learners.common.base import Learner
 from histolearn.learners.common.bins import by_name, forget_bins, known_bins
 from histolearn.learners.common.checks import check_integer, encode_labels
 from histolearn.learners.common.profile import profile_of
+from histolearn.models.migrations import migrated
 
 
 class MetricKNN(ClassifierMixin, BaseEstimator):
@@ -71,8 +73,6 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
 
     # Under scikit-learn's metadata routing, `groups` comes here with no `set_fit_request`.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
-    # What a model saved without these attributes has.
-    weights: str = "uniform"
     ids_: tuple[str, ...] | None = None
     _calibration: Calibration | None = None  # of a model file's gallery
     _before: Pipeline | None = None  # the steps that came before it in a loaded pipeline
@@ -161,6 +161,22 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
         n = self.n_neighbors if n is None else n
         name = distance_of(self.metric_)
         return nearest(queries, self._gallery, n, name, self.n_jobs, self._ground)
+
+    def arrays_agree(self) -> bool:
+        """Whether the fitted arrays from a file have sizes that the kernels can trust."""
+        (n_rows, n_bins), ground, codes = self._gallery.shape, self._ground, self._codes
+        mappers = steps_of(self.metric_)
+        width = len(mappers[-1].get_feature_names_out()) if mappers else self.n_features_in_
+        return bool(
+            (n_bins, codes.shape) == (width, (n_rows,))
+            and (self.ids_ is None or len(self.ids_) == n_rows)
+            and (ground is None or isinstance(ground, str) or ground.shape == (n_bins, n_bins))
+            and 0 <= codes.min() <= codes.max() < len(self.classes_)
+            and (sparse.issparse(self._gallery) or np.isfinite(self._gallery).all())
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(migrated(type(self), state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -66,10 +66,8 @@ def steps_within_memory(
     learner: Learner, X: Matrix, y: ArrayLike, groups: ArrayLike | None, *, may_lower_rank: bool
 ) -> tuple[Iterator[Step], str]:
     """Return a learner's steps, and a note if its `n_components` had to be set for them to fit."""
-    # A subclass may override `steps` without `groups`.
-    related = {} if groups is None else {"groups": groups}
     try:
-        return learner.steps(X, y, **related), ""
+        return learner.steps(X, y, groups=groups), ""
     except TooLargeError as error:
         if not may_lower_rank or error.affordable_rank is None:
             raise
@@ -78,7 +76,7 @@ def steps_within_memory(
         f"Trained with n_components={learner.n_components}, as memory cannot hold an L with a "
         f"row for each of the {X.shape[1]:,} bins."
     )
-    return learner.steps(X, y, **related), note
+    return learner.steps(X, y, groups=groups), note
 
 
 def group_arguments(model: BaseEstimator, groups: ArrayLike | None) -> dict[str, ArrayLike]:

@@ -3,30 +3,28 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from histolearn.datasets import Dataset
 from histolearn.distances.histograms import as_finite, as_sparse_histograms
 from histolearn.distances.neighbors import (
     VOTERS,
-    knn_error,
     nearest,
     nearest_among,
-    vote,
 )
 from histolearn.evaluation.holdout import (
     HoldOut,
     comparable_rows,
     holds_counts,
     is_within_noise,
+    per_cent,
     plain_distance,
 )
-from histolearn.evaluation.methods import own_labels
 from histolearn.evaluation.retrieval import CURVE_LENGTH, correct_so_far
+from histolearn.evaluation.voting import Labelled, search_and_vote
 from histolearn.kernels import tiles
 from histolearn.kernels.pairs import pair_distances
 from histolearn.kernels.products import SparseRows
@@ -137,26 +135,28 @@ class Monitor:
             among = _nearest_listed if step.estimated else nearest_among
             own = among(train, step.neighbors, VOTERS, None)
         codes = self.codes[: self.n_train]
-        labels = own_labels(model, rows)
-        if labels is None or not set(map(str, labels)) <= set(self.classes):
-            return self._reading(found, knn_error(codes[own], codes))
-        called = pd.Index(self.classes).get_indexer(labels.astype(str))
-        train_error = 100 * float(np.mean(called[: self.n_train] != codes))
-        return self._reading(found, train_error, called[self.n_train :])
+        voting = partial(
+            search_and_vote,
+            gallery=train,
+            codes=codes,
+            distance=metric,
+            model=model,
+            classes=self.classes,
+        )
+        train_error = per_cent(voting(train, found=own).called != codes)
+        return self._reading(voting(test, found=found), train_error)
 
     def _baseline(self, metric: str) -> Reading:
-        found = _results(self.X[self.n_train :], self.X[: self.n_train], metric)
-        return self._reading(found, train_error=np.nan)
+        train, test = self.X[: self.n_train], self.X[self.n_train :]
+        found = _results(test, train, metric)
+        return self._reading(search_and_vote(test, train, self.codes, metric, found=found), np.nan)
 
-    def _reading(
-        self, found: np.ndarray, train_error: float, called: np.ndarray | None = None
-    ) -> Reading:
+    def _reading(self, labelled: Labelled, train_error: float) -> Reading:
+        found, called = labelled
         found_codes, codes = self.codes[found], self.codes[self.n_train :]
-        if called is None:
-            called = vote(found_codes[:, :VOTERS])
         return Reading(
             train_error=train_error,
-            test_error=100 * int((called != codes).sum()) / len(codes),
+            test_error=per_cent(called != codes),
             neighbors=found[:, :SHOWN_NEIGHBORS].astype(np.int32),
             correct=correct_so_far(found_codes == codes[:, None]).mean(axis=0),
             called=called,

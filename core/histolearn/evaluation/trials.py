@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 
 from histolearn.datasets import Dataset
 from histolearn.distances.histograms import Matrix, as_compact, densified
-from histolearn.distances.neighbors import VOTERS, vote
+from histolearn.distances.neighbors import VOTERS
 from histolearn.distances.table import DISTANCES, distance_blocks, prepare_rows
 from histolearn.evaluation.classifiers import CLASSIFIERS
 from histolearn.evaluation.folds import Splitter, folds_of
@@ -33,11 +33,11 @@ from histolearn.evaluation.methods import (
     group_arguments,
     kind_of,
     make_learner,
-    own_labels,
     steps_within_memory,
 )
 from histolearn.evaluation.retrieval import average_precisions, correct_so_far
 from histolearn.evaluation.scores import Score
+from histolearn.evaluation.voting import search_and_vote
 from histolearn.features import refit
 from histolearn.learners.common.base import Learner
 from histolearn.learners.common.checks import check_integer, check_number, encode_labels
@@ -221,15 +221,21 @@ class Trials:
         prepared = prepare_rows(queries, gallery, metric, ("The test set", "The training set"))
         voters, precisions, curves = [], [], []
         for rows, block in distance_blocks(*prepared, self._n_jobs, ground_distance=self._ground):
-            found = known[np.argsort(block, kind="stable")]
-            correct = found == asked[rows, None]
+            found = np.argsort(block, kind="stable")
+            correct = known[found] == asked[rows, None]
             voters.append(found[:, : self._voters].copy())  # a view would keep the whole block
             precisions.append(average_precisions(correct))
             curves.append(correct_so_far(correct))
             yield None
-        called = own_labels(model, queries)
-        if called is None:
-            called = vote(np.vstack(voters))
+        _, called = search_and_vote(
+            queries,
+            gallery,
+            known,
+            metric,
+            found=np.vstack(voters),
+            voters=self._voters,
+            model=model,
+        )
         return replace(
             trial,
             score=_score(called != asked, held),

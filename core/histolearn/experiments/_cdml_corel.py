@@ -8,7 +8,7 @@ from histolearn.evaluation.protocols import QUERY_PLACES
 from histolearn.evaluation.retrieval import correct_so_far
 from histolearn.experiments._cells import Cell, Entrant, entrant
 from histolearn.experiments._claims import averaged_over_x, in_each_panel
-from histolearn.experiments._design import Design, Outcomes, Place, Sample, Samples, repeated
+from histolearn.experiments._design import DataSource, Design, Outcomes, Place, Sample, repeated
 from histolearn.experiments._records import Claim
 
 _DESCRIPTORS = ("SIFT", "CSIFT")
@@ -63,21 +63,21 @@ def _all_methods(quick: bool) -> dict[tuple[str, str | float], Entrant]:
     return {(label, ""): own for label, own in methods.items()}
 
 
-def _seconds(outcomes: Outcomes) -> Samples:
+def _seconds(outcomes: Outcomes) -> DataSource:
     return {
         place: Sample(np.array([outcome["seconds"] for outcome in own]))
         for place, own in outcomes.items()
     }
 
 
-def _query_errors(outcomes: Outcomes) -> Samples:
+def _query_errors(outcomes: Outcomes) -> DataSource:
     return {
         place: Sample(100.0 * own[0]["wrong"], groups=len(QUERY_PLACES))
         for place, own in outcomes.items()
     }
 
 
-def _retrieved(outcomes: Outcomes) -> Samples:
+def _retrieved(outcomes: Outcomes) -> DataSource:
     return {
         (panel, label, count): Sample(correct.astype(float), groups=len(QUERY_PLACES))
         for (panel, label, _), own in outcomes.items()
@@ -108,7 +108,7 @@ def fig3(quick: bool) -> Design:
 
 
 def fig4(quick: bool) -> Design:
-    def judge(samples: Samples) -> Iterator[Claim]:
+    def judge(samples: DataSource) -> Iterator[Claim]:
         last = max(x for _, _, x in samples)
         ends = {(panel, label, ""): s for (panel, label, x), s in samples.items() if x == last}
         texts = {
@@ -117,7 +117,7 @@ def fig4(quick: bool) -> Design:
         }
         del ends["CSIFT", "GB-LMNN", ""]
         for panel, text in texts.items():
-            own: Samples = {place: sample for place, sample in ends.items() if place[0] == panel}
+            own: DataSource = {place: sample for place, sample in ends.items() if place[0] == panel}
             yield from in_each_panel(text, own, "CDML", higher=True, unit="")
 
     return Design(

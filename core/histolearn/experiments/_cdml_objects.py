@@ -8,11 +8,11 @@ import numpy as np
 from histolearn.experiments._cells import Entrant, entrant
 from histolearn.experiments._claims import averaged_over_x, beats, in_each_panel
 from histolearn.experiments._design import (
+    DataSource,
     Design,
     Outcomes,
     Place,
     Sample,
-    Samples,
     errors,
     repeated,
 )
@@ -78,8 +78,10 @@ def _printed(table: dict[str, tuple], columns: tuple[str, ...]) -> dict[Place, t
     }
 
 
-def _wins_each_column(text: str, samples: Samples) -> Iterator[Claim]:
-    by_column: Samples = {(str(x), label, ""): sample for (_, label, x), sample in samples.items()}
+def _wins_each_column(text: str, samples: DataSource) -> Iterator[Claim]:
+    by_column: DataSource = {
+        (str(x), label, ""): sample for (_, label, x), sample in samples.items()
+    }
     return in_each_panel(text, by_column, "CDML")
 
 
@@ -95,7 +97,7 @@ def table2(quick: bool) -> Design:
         "CDML": learners["CDML"],
     }
 
-    def judge(samples: Samples) -> Iterator[Claim]:
+    def judge(samples: DataSource) -> Iterator[Claim]:
         papers_rows = {at: sample for at, sample in samples.items() if at[1] in _TABLE_2}
         return _wins_each_column("CDML has the lowest error on {}", papers_rows)
 
@@ -175,12 +177,12 @@ def fig8(quick: bool) -> Design:
             "CDML": short("cdml"),
         }
 
-    def judge(samples: Samples) -> Iterator[Claim]:
+    def judge(samples: DataSource) -> Iterator[Claim]:
         mean = averaged_over_x(samples)
         text = "The logistic loss beats the hinge on {}, on average over the margins"
         yield from in_each_panel(text, mean, "CDML", ["CDML-Margin"])
         text = "CDML beats the four methods with a margin, at every margin and on every set"
-        placed: Samples = {
+        placed: DataSource = {
             (data, label, f"{x} on {data}"): s for (data, label, x), s in samples.items()
         }
         yield beats(text, placed, "CDML", at="margin {}")
@@ -208,7 +210,7 @@ def fig8(quick: bool) -> Design:
 
 
 def fig9(quick: bool) -> Design:
-    def curves(_: Outcomes) -> Samples:
+    def curves(_: Outcomes) -> DataSource:
         rho = np.linspace(-0.1, 0.1, 41).round(3)
         losses = {"logistic, β = 50": logistic_and_slope(rho, beta=50.0)[0]}
         for margin in (0.01, 0.05):

@@ -13,11 +13,12 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 from threadpoolctl import threadpool_limits
 
-from histolearn.distances.neighbors import VOTERS, misclassified, nearest
+from histolearn.distances.neighbors import VOTERS
 from histolearn.distances.table import DISTANCES
 from histolearn.evaluation.methods import label_of, make_learner
 from histolearn.evaluation.protocols import PaperSplit
 from histolearn.evaluation.retrieval import CURVE_LENGTH
+from histolearn.evaluation.voting import search_and_vote
 from histolearn.experiments._cache import Arrays
 from histolearn.learners.common.base import Learner
 
@@ -119,14 +120,23 @@ def _measure(cell: Cell, data: Data) -> Arrays:
     if ground is None and DISTANCES[metric].takes_ground:
         ground = data.ground
     count = CURVE_LENGTH if retrieves else cell.voters
-    found = known[nearest(queries, gallery, count, metric, 1, ground)[0]]
+    found, called = search_and_vote(
+        queries,
+        gallery,
+        known,
+        metric,
+        n_found=count,
+        voters=cell.voters,
+        n_jobs=1,
+        ground_distance=ground,
+    )
     outcome = {
-        "wrong": misclassified(found, asked, cell.voters),
+        "wrong": called != asked,
         "n_train": np.array(len(train)),
         "seconds": np.array(seconds),
     }
     if retrieves:
-        outcome["correct"] = found == asked[:, None]
+        outcome["correct"] = known[found] == asked[:, None]
     return outcome
 
 

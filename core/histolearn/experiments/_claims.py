@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from histolearn.evaluation.scores import SIGNIFICANCE, p_value
-from histolearn.experiments._design import Sample, Samples
+from histolearn.experiments._design import DataSource, Sample
 from histolearn.experiments._records import Claim, Verdict
 
 
@@ -22,7 +22,7 @@ class _Duel(NamedTuple):
 
 def beats(
     text: str,
-    samples: Samples,
+    samples: DataSource,
     winner: str,
     rivals: Collection[str] | None = None,
     *,
@@ -66,14 +66,14 @@ def beats(
     return Claim(text, verdict, evidence)
 
 
-def in_each_panel(text: str, samples: Samples, *args: Any, **options: Any) -> Iterator[Claim]:
+def in_each_panel(text: str, samples: DataSource, *args: Any, **options: Any) -> Iterator[Claim]:
     """`beats` for each panel, whose name fills the braces in `text`."""
     for panel in dict.fromkeys(place[0] for place in samples):
         own = {place: sample for place, sample in samples.items() if place[0] == panel}
         yield beats(text.format(panel), own, *args, **options)
 
 
-def averaged_over_x(samples: Samples) -> Samples:
+def averaged_over_x(samples: DataSource) -> DataSource:
     curves: dict[tuple[str, str], list[Sample]] = {}
     for (panel, method, _), sample in samples.items():
         curves.setdefault((panel, method), []).append(sample)

@@ -30,14 +30,14 @@ class Sample:
     groups: int | None = None
 
 
-Samples = Mapping[Place, Sample]
+DataSource = Mapping[Place, Sample]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
     cells: Mapping[Place, Sequence[Cell]]
-    measure: Callable[[Outcomes], Samples]
-    judge: Callable[[Samples], Iterable[Claim]]
+    measure: Callable[[Outcomes], DataSource]
+    judge: Callable[[DataSource], Iterable[Claim]]
     notes: tuple[str, ...]
     cuts: tuple[str, ...] = ()
     printed: Mapping[Place, tuple[float, float]] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Design:
         cells = dict.fromkeys(cell for own in self.cells.values() for cell in own)
         return sorted(cells, key=lambda cell: (cell.data, cell.split.size, cell.split.number))
 
-    def table(self, samples: Samples) -> pd.DataFrame:
+    def table(self, samples: DataSource) -> pd.DataFrame:
         rows = []
         for place, sample in samples.items():
             values = sample.values.reshape(sample.groups or len(sample.values), -1).mean(axis=1)
@@ -76,7 +76,7 @@ def repeated(
     return [Cell(data, PaperSplit(rule, number, size), method, voters) for number in range(runs)]
 
 
-def errors(outcomes: Outcomes) -> Samples:
+def errors(outcomes: Outcomes) -> DataSource:
     """Each split's error, in per cent."""
     return {
         place: Sample(
@@ -87,5 +87,5 @@ def errors(outcomes: Outcomes) -> Samples:
     }
 
 
-def accuracies(outcomes: Outcomes) -> Samples:
+def accuracies(outcomes: Outcomes) -> DataSource:
     return {place: Sample(100 - s.values, s.sizes) for place, s in errors(outcomes).items()}

@@ -5,7 +5,7 @@ from functools import partial
 
 from histolearn.experiments._cells import Entrant, entrant
 from histolearn.experiments._claims import in_each_panel
-from histolearn.experiments._design import Design, Samples, accuracies, errors, repeated
+from histolearn.experiments._design import DataSource, Design, accuracies, errors, repeated
 from histolearn.experiments._records import Claim
 
 _AXES, _SHORT = 150, 20
@@ -33,7 +33,7 @@ def _methods(axes: int | None = None, **dmkd: int) -> dict[str, Entrant]:
     }
 
 
-def _judge(samples: Samples, where: str, higher: bool = True) -> Iterator[Claim]:
+def _judge(samples: DataSource, where: str, higher: bool = True) -> Iterator[Claim]:
     test = partial(in_each_panel, higher=higher, at="{} per person")
     yield from test(f"DMKD beats the six other metrics on {where}", samples, "DMKD", _SIX)
     text = f"DMKD beats its LDA start on {where} (the paper does not test this)"

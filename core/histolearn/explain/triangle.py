@@ -48,7 +48,8 @@ def with_share(histogram: ArrayLike, index: int, share: float) -> np.ndarray:
 
 def move_cost(point: ArrayLike) -> Move:
     """Move mass from the fullest bin to the emptiest, and measure how far that is."""
-    start = np.asarray(point, float) / np.sum(point)
+    start = np.array(point, float)
+    start /= start.sum()
     source, *_, target = map(int, np.argsort(-start, kind="stable"))
     end = start + MOVED_MASS * (np.eye(3)[target] - np.eye(3)[source])
     costs = {metric: pairwise([start], [end], metric).item() for metric in LEVELS}

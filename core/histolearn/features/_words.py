@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
 from histolearn.features._gradients import CELL, PATCH, dense_descriptors, whole_cells
-from histolearn.features.base import ImageFeatures, Progress
+from histolearn.features.base import ImageFeatures, ProgressCallback
 from histolearn.features.pixels import grey
 from histolearn.kernels.coding import pooled_codes, squared_distances
 from histolearn.learners.common.checks import check_integer
@@ -38,7 +38,7 @@ class _Codebook(ImageFeatures):
     def _word_pictures(self) -> tuple[np.ndarray, ...]:
         return () if self.word_pictures_ is None else tuple(self.word_pictures_)
 
-    def _learn(self, images: Sequence[Any], progress: Progress | None) -> None:
+    def _learn(self, images: Sequence[Any], progress: ProgressCallback | None) -> None:
         n_words = check_integer("n_words", self.n_words, 1)
         rng = check_random_state(self.random_state)
         chosen = [images[row] for row in rng.permutation(len(images))[:_MOST_IMAGES]]
@@ -176,7 +176,7 @@ class LLCPyramid(_Codebook):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _learn(self, images: Sequence[Any], progress: Progress | None) -> None:
+    def _learn(self, images: Sequence[Any], progress: ProgressCallback | None) -> None:
         # Check the parameters before the slow part.
         self._sides()
         self._neighbors()

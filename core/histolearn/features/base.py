@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from histolearn.features.pixels import as_pixels
 
-Progress = Callable[[int, int, str], object]
+ProgressCallback = Callable[[int, int, str], object]
 
 
 class ImageFeatures(TransformerMixin, BaseEstimator):
@@ -53,17 +53,17 @@ class ImageFeatures(TransformerMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = []
         return tags
 
-    def _learn(self, images: Sequence[Any], progress: Progress | None) -> None:
+    def _learn(self, images: Sequence[Any], progress: ProgressCallback | None) -> None:
         self._names()  # checks the parameters
 
-    def _histograms(self, images: Sequence[Any], progress: Progress | None) -> np.ndarray:
+    def _histograms(self, images: Sequence[Any], progress: ProgressCallback | None) -> np.ndarray:
         rows = np.empty((len(images), len(self.get_feature_names_out())), dtype=np.float32)
         for row, pixels in enumerate(self._each(images, "Computing histograms", progress)):
             rows[row] = self._histogram(pixels)
         return rows
 
     def _each(
-        self, images: Sequence[Any], what: str, progress: Progress | None
+        self, images: Sequence[Any], what: str, progress: ProgressCallback | None
     ) -> Iterator[np.ndarray]:
         verbose = False if progress else self.verbose
         return (as_pixels(image, self.white_) for image in tracked(images, what, progress, verbose))
@@ -79,7 +79,7 @@ class ImageFeatures(TransformerMixin, BaseEstimator):
 
 
 def tracked(
-    items: Sequence[Any], what: str, progress: Progress | None, verbose: bool | None
+    items: Sequence[Any], what: str, progress: ProgressCallback | None, verbose: bool | None
 ) -> Iterator[Any]:
     """Iterate under a bar (None: only on a terminal), reporting about every hundredth."""
     total, every = len(items), max(1, len(items) // 100)

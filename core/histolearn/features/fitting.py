@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from histolearn.datasets import Dataset, limits
-from histolearn.features.base import ImageFeatures, Progress
+from histolearn.features.base import ImageFeatures, ProgressCallback
 from histolearn.features.text import BagOfWords
 
 
@@ -55,7 +55,7 @@ def describe_images(
     y: np.ndarray | None,
     train_rows: np.ndarray,
     name: str,
-    progress: Progress | None,
+    progress: ProgressCallback | None,
 ) -> Dataset:
     """Make a data set of images. A codebook, if `step` has one, is learned from `train_rows`."""
     if step.learned:

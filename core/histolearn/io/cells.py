@@ -25,6 +25,12 @@ PERHAPS_BINS = re.compile(
     r"(gene|feature|term|word|probe|k-?mer|compound|metabolite|bin)s?([ _.]?(id|name|symbol))?",
     re.I,
 )
+# Headings of a column that names samples.
+SAMPLES = re.compile(
+    r"#?(sample|site|plot|station|patient|subject|specimen|cell|barcode|run|doc(ument)?|image"
+    r"|file|quadrat|transect|lake|core)s?([ _.-]?(id|name|no|number|code))?",
+    re.I,
+)
 HEAD_ROWS = 200
 
 _NUMERIC = re.compile(

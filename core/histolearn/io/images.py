@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from histolearn.datasets import Dataset
-from histolearn.features.base import Progress
+from histolearn.features.base import ProgressCallback
 from histolearn.features.pixels import as_pixels
 from histolearn.io.read import read_dataset
 
@@ -33,7 +33,7 @@ def read_image(path: str | os.PathLike[str], *, white: float | None = None) -> n
 
 
 def read_images(
-    path: str | os.PathLike[str], features: str = "colour", progress: Progress | None = None
+    path: str | os.PathLike[str], features: str = "colour", progress: ProgressCallback | None = None
 ) -> Dataset:
     """Turn a folder or a zip with a sub-folder for each class into histograms.
 

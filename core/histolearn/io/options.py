@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from os import PathLike
 from typing import Any, Literal
 
-from histolearn.features.base import Progress
+from histolearn.features.base import ProgressCallback
 
 NONE = "(none)"  # turns a guess off
 
@@ -58,7 +58,7 @@ class Options:
     zero_based: bool | str | None = None
     features: str | None = None
     white: float | str | None = None
-    progress: Progress | None = None
+    progress: ProgressCallback | None = None
     expected: Expected | None = None
 
     @property

@@ -13,14 +13,14 @@ _FEW_COLUMNS = 2
 
 
 @dataclass(frozen=True)
-class Candidate:
+class DroppedFile:
     """A file that may hold samples or their labels. `cells` is None if it is no readable table."""
 
     path: Path
     cells: Metadata | None
 
     @classmethod
-    def of(cls, path: Path) -> "Candidate":
+    def of(cls, path: Path) -> "DroppedFile":
         try:
             return cls(path, read_metadata_file(path))
         except ValueError:
@@ -39,7 +39,7 @@ class Candidate:
         return self.cells is not None and self.n_numbers > 0.9 * self.cells.table.values.size
 
 
-def samples_first(one: Candidate, other: Candidate) -> tuple[Candidate, Candidate]:
+def samples_first(one: DroppedFile, other: DroppedFile) -> tuple[DroppedFile, DroppedFile]:
     """The samples are in the file with more numbers, or else in the larger one."""
     samples, labels = sorted(
         (one, other), key=lambda file: (file.n_numbers, file.path.stat().st_size), reverse=True
@@ -47,7 +47,7 @@ def samples_first(one: Candidate, other: Candidate) -> tuple[Candidate, Candidat
     return samples, labels
 
 
-def describes(labels: Candidate, samples: Candidate, *, are_needed: bool) -> bool:
+def describes(labels: DroppedFile, samples: DroppedFile, *, are_needed: bool) -> bool:
     """Whether `labels` is about these samples, and is no other table of samples.
 
     It takes less to convince if labels `are_needed`.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from histolearn.datasets import Dataset, Guess, limits
-from histolearn.features.base import Progress
+from histolearn.features.base import ProgressCallback
 from histolearn.io import folders, formats
 from histolearn.io.decisions import Decisions
 from histolearn.io.errors import ChoiceError, ReadError, listing
@@ -49,7 +49,7 @@ def read_dataset(
     zero_based: bool | None = None,
     features: str | None = None,
     white: float | None = None,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Dataset:
     """Read samples from a table, an array file, or a folder or zip of files.
 

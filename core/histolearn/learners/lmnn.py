@@ -33,7 +33,8 @@ class _MarginLoss:
         self, rows: np.ndarray, codes: np.ndarray, k: int, mu: float, n_jobs: int | None = None
     ) -> None:
         self.codes, self.mu = codes, mu
-        targets = np.full((min(k, max(1, np.bincount(codes).max() - 1)), len(rows)), -1)
+        most_hits = max(1, int(np.bincount(codes).max()) - 1)
+        targets = np.full((min(k, most_hits), len(rows)), -1)
         for code in np.flatnonzero(np.bincount(codes) > 1):
             members = np.flatnonzero(codes == code)
             found, _ = nearest(None, rows[members], k, "euclidean", n_jobs)

@@ -15,10 +15,9 @@ from scipy import sparse
 from sklearn import preprocessing
 from sklearn.base import BaseEstimator
 
-from histolearn.evaluation.knn import steps_of
 from histolearn.features.text import BagOfWords
-from histolearn.learners.auto.scores import fits_together
 from histolearn.models.classes import BORROWED_PARAMETERS, Normalizer, known_classes
+from histolearn.models.migrations import migrated
 
 PLAIN_DTYPES = "biufSUMm"
 
@@ -201,38 +200,21 @@ def _estimator(node: Any, array_at: Callable[[int], np.ndarray]) -> Any:
         raise UnknownClassError(f"{node['class']!r:.60}")
     if unknown := sorted(node["parameters"].keys() - _parameters(cls)):
         raise UnknownNameError(f"the parameter {unknown[0]!r:.60} of {cls.__name__}")
-    estimator = cls(**{name: decode(value, array_at) for name, value in node["parameters"].items()})
+    parameters = {name: decode(value, array_at) for name, value in node["parameters"].items()}
+    estimator = cls(**migrated(cls, parameters))
     for name, value in node["state"].items():
         if not _is_state(cls, name):
             raise ValueError(f"{name!r} is not fitted state")
         vars(estimator)[name] = decode(value, array_at)
-    _check_shapes(estimator)
+    _check_arrays(estimator)
     return estimator
 
 
-def _check_shapes(estimator: Any) -> None:
-    """The kernels check no bounds, so the arrays that reach them must agree in size."""
-    state, agree = vars(estimator), True
-    if "components_" in state:
-        L = state["components_"]
-        agree = L.dtype.kind == "f" and L.shape[1:] == (state["n_features_in_"],) and len(L) > 0
-        if agree and not np.isfinite(L).all():
-            raise DamageError("its matrix L holds NaN or infinity")
-    if state.get("_plain") is not None:
-        agree &= state["_plain"].shape[1:] == (state["n_features_in_"],)
-    if state.get("_scorer") is not None:
-        agree &= fits_together(state["_scorer"], state["n_features_in_"], len(state["classes_"]))
-    if "_gallery" in state:
-        (n, d), metric, ground = state["_gallery"].shape, state["metric_"], state["_ground"]
-        if isinstance(metric, str):
-            width = state["n_features_in_"]
-        else:
-            width = len(steps_of(metric)[-1].get_feature_names_out())
-        if not sparse.issparse(state["_gallery"]) and not np.isfinite(state["_gallery"]).all():
-            raise DamageError("its known samples hold NaN or infinity")
-        agree &= estimator.ids_ is None or len(estimator.ids_) == n
-        agree &= d == width and state["_codes"].shape == (n,)
-        agree &= ground is None or isinstance(ground, str) or ground.shape == (d, d)
-        agree &= 0 <= state["_codes"].min() <= state["_codes"].max() < len(state["classes_"])
-    if not agree:
-        raise DamageError("the sizes of its arrays disagree")
+def _check_arrays(estimator: Any) -> None:
+    """The kernels check no bounds, so each fitted estimator vouches for its own arrays."""
+    has_state = any(name.endswith("_") or name.startswith("_") for name in vars(estimator))
+    is_fitted = has_state and hasattr(type(estimator), "arrays_agree")
+    if is_fitted and not estimator.arrays_agree():
+        raise DamageError("the sizes of its arrays disagree, or they hold NaN or infinity")
+    if "components_" in vars(estimator) and not np.isfinite(estimator.components_).all():
+        raise DamageError("its matrix L holds NaN or infinity")

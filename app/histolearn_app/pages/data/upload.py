@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from histolearn.datasets import Dataset
-from histolearn.features.base import Progress
+from histolearn.features.base import ProgressCallback
 from histolearn.io import read_dataset
 from histolearn_app.training.uploads import read_safely
 
@@ -57,7 +57,7 @@ class Upload:
             return replace(self, labels=path)
         return None
 
-    def read(self, progress: Progress) -> Dataset:
+    def read(self, progress: ProgressCallback) -> Dataset:
         joined = {} if self.labels is None else {"metadata": self.labels}
         options = {**self.corrections, **joined}
         return read_safely(self.paths, read_dataset, self.samples, progress=progress, **options)

@@ -17,7 +17,7 @@ _NOT_ASKED = (
 )
 
 
-class Reading:
+class ReadingForm:
     def __init__(self, correct: Callable[[str, object], None]) -> None:
         self._correct = correct
         self._guesses: dict[str, Guess] = {}

@@ -12,7 +12,7 @@ from histolearn.models.samples import expected_by, intake_of, read_expected
 from histolearn_app.figures.words import span
 from histolearn_app.pages.data.opening import is_model_file
 from histolearn_app.pages.data.upload import Upload
-from histolearn_app.pages.predict.reading import Reading
+from histolearn_app.pages.predict.reading import ReadingForm
 from histolearn_app.pages.predict.results import Results
 from histolearn_app.pages.predict.work import (
     UNTRAINED,
@@ -63,7 +63,7 @@ class Predict(View):
         self._voters.param.watch(lambda _: self._label(), "value")
         self._status = Text(role="status", css_classes=["predict-status"])
         self._retry = button("Try again", self._label, visible=False)
-        self._reading = Reading(self._correct)
+        self._reading = ReadingForm(self._correct)
         self._outcome = grid(visible=False)
         self._outcome.styles |= {"flex": "none"}
         self.follow(self._draw_model, "frame")

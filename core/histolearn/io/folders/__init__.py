@@ -8,7 +8,7 @@ from pathlib import Path
 from histolearn.io.decisions import Decisions
 from histolearn.io.folders.counts import count_files, read_count_files
 from histolearn.io.folders.images import read_image_files
-from histolearn.io.folders.listing import TEXT_SUFFIXES, Entry, entry_of, listed, some
+from histolearn.io.folders.listing import TEXT_SUFFIXES, FolderEntry, entry_of, listed, some
 from histolearn.io.folders.tenx import read_tenx, tenx_files
 from histolearn.io.folders.texts import read_text_files
 from histolearn.io.formats import FORMATS, Format, packed
@@ -32,7 +32,7 @@ _TABLE_SUFFIXES = {suffix for entry in FORMATS for suffix in entry.suffixes}.uni
 
 
 @contextmanager
-def entries_of(path: Path, options: Options, log: Decisions) -> Iterator[list[Entry]]:
+def entries_of(path: Path, options: Options, log: Decisions) -> Iterator[list[FolderEntry]]:
     """The files that are read together. There are none for a table that stands by itself."""
     if path.is_dir() or path.suffix.lower() in (".zip", ".qza"):
         with listed(path, log, options.encoding) as entries:
@@ -58,7 +58,7 @@ def _is_one_text(path: Path, options: Options) -> bool:
     return path.suffix.lower() in TEXT_SUFFIXES and not is_table
 
 
-def table_among(entries: list[Entry], options: Options, log: Decisions) -> Entry | None:
+def table_among(entries: list[FolderEntry], options: Options, log: Decisions) -> FolderEntry | None:
     """Find the table in a zip that holds no set of samples' files. A README may lie beside it."""
     if log.name.lower().endswith(".qza"):
         tables = [entry for entry in entries if entry.parts[1:] == ("data", "feature-table.biom")]
@@ -86,7 +86,7 @@ def table_among(entries: list[Entry], options: Options, log: Decisions) -> Entry
     return tables[0]
 
 
-def kind_of(entries: list[Entry], options: Options) -> Format[list[Entry]]:
+def kind_of(entries: list[FolderEntry], options: Options) -> Format[list[FolderEntry]]:
     if tenx_files(entries):
         return TENX
     n_images = sum(entry.is_image for entry in entries)

@@ -13,7 +13,13 @@ from histolearn.features.base import tracked
 from histolearn.io.cells import as_names, looks_numeric
 from histolearn.io.decisions import Decisions
 from histolearn.io.encoding import as_utf8
-from histolearn.io.folders.listing import FILE_NAME, Entry, roles_of_files, sample_columns, some
+from histolearn.io.folders.listing import (
+    FILE_NAME,
+    FolderEntry,
+    roles_of_files,
+    sample_columns,
+    some,
+)
 from histolearn.io.formats.delimited import table_of_text
 from histolearn.io.options import Options, as_list
 from histolearn.io.table import RawTable, Roles, table_of_matrix
@@ -24,7 +30,7 @@ _MOST_COLUMNS = 8
 _LARGEST_PROBE = 50_000_000  # bytes
 
 
-def count_files(entries: list[Entry], options: Options) -> list[Entry]:
+def count_files(entries: list[FolderEntry], options: Options) -> list[FolderEntry]:
     """The files with the commonest extension, if the first few of them list counts."""
     metadata = Path(options.metadata or "").name
     files = [entry for entry in entries if not entry.is_image and entry.parts[-1] != metadata]
@@ -37,11 +43,11 @@ def count_files(entries: list[Entry], options: Options) -> list[Entry]:
     return []
 
 
-def _suffix(entry: Entry) -> str:
+def _suffix(entry: FolderEntry) -> str:
     return Path(entry.name.removesuffix(".gz")).suffix.lower().rstrip("0123456789")
 
 
-def _lists_counts(entry: Entry) -> bool:
+def _lists_counts(entry: FolderEntry) -> bool:
     try:
         head = entry.read()[:20_000].decode("latin-1") if entry.size < _LARGEST_PROBE else ""
     except ValueError:
@@ -58,7 +64,7 @@ def _lists_counts(entry: Entry) -> bool:
     return are_names and have_counts and len(set(names)) > 0.8 * len(rows)
 
 
-def read_count_files(entries: list[Entry], options: Options, log: Decisions) -> RawTable:
+def read_count_files(entries: list[FolderEntry], options: Options, log: Decisions) -> RawTable:
     """A bin that a file does not list counts as 0 there."""
     files = count_files(entries, options)
     if others := [entry.name for entry in set(entries) - set(files)]:
@@ -115,7 +121,7 @@ def _pick_column(usable: list[str], options: Options, log: Decisions) -> str:
     )
 
 
-def _sample_names(files: list[Entry]) -> list[str]:
+def _sample_names(files: list[FolderEntry]) -> list[str]:
     """The files' names, or else their folders', without an ending such as _counts.txt."""
     names = [entry.parts[-1] for entry in files]
     if len(set(names)) < len(names):

@@ -10,7 +10,13 @@ import pandas as pd
 from histolearn.io.cells import as_names
 from histolearn.io.decisions import Decisions
 from histolearn.io.encoding import as_utf8
-from histolearn.io.folders.listing import FILE_NAME, Entry, roles_of_files, sample_columns, some
+from histolearn.io.folders.listing import (
+    FILE_NAME,
+    FolderEntry,
+    roles_of_files,
+    sample_columns,
+    some,
+)
 from histolearn.io.formats.delimited import table_of_text
 from histolearn.io.layout.samples import Samples
 from histolearn.io.options import Options
@@ -18,8 +24,8 @@ from histolearn.io.table import RawTable, table_of_samples
 
 
 def table_of_files(
-    files: list[Entry], others: list[Entry], noun: str, options: Options, log: Decisions
-) -> tuple[list[Entry], RawTable]:
+    files: list[FolderEntry], others: list[FolderEntry], noun: str, options: Options, log: Decisions
+) -> tuple[list[FolderEntry], RawTable]:
     """The files that are samples, and a row for each. `others` lie beside them."""
     files, columns = sample_columns(files, options, log)
     names = [entry.name for entry in files]
@@ -38,7 +44,7 @@ def table_of_files(
     return files, table_of_samples(len(files), {FILE_NAME: names, **columns}, roles)
 
 
-def _table_about(names: list[str], entry: Entry) -> pd.DataFrame | None:
+def _table_about(names: list[str], entry: FolderEntry) -> pd.DataFrame | None:
     """A CSV file whose first column names the files beside it, such as Roboflow's _classes.csv."""
     if not entry.name.lower().endswith((".csv", ".tsv")):
         return None

@@ -10,7 +10,7 @@ import numpy as np
 from histolearn.datasets import Dataset, Guess, limits
 from histolearn.evaluation.holdout import holdout_rows
 from histolearn.features import FEATURES
-from histolearn.features.base import Progress, tracked
+from histolearn.features.base import ProgressCallback, tracked
 from histolearn.features.fitting import describe_images
 from histolearn.features.pixels import (
     LONGEST_SIDE,
@@ -22,7 +22,7 @@ from histolearn.features.pixels import (
 )
 from histolearn.io.decisions import Decisions
 from histolearn.io.folders.files import table_of_files, without_unreadable
-from histolearn.io.folders.listing import Entry, some
+from histolearn.io.folders.listing import FolderEntry, some
 from histolearn.io.layout.samples import Samples
 from histolearn.io.options import Options
 from histolearn.io.table import RawTable
@@ -35,7 +35,7 @@ _LAYOUT = (
 _WHITES = tuple(2**bits - 1 for bits in (1, 8, 10, 12, 14, 16))
 
 
-def read_image_files(entries: list[Entry], options: Options, log: Decisions) -> RawTable:
+def read_image_files(entries: list[FolderEntry], options: Options, log: Decisions) -> RawTable:
     features = "colour" if options.features is None else options.features
     if not isinstance(features, str) or features not in FEATURES:
         raise ValueError(f"Unknown features {features!r}; choose from {', '.join(FEATURES)}.")
@@ -50,7 +50,7 @@ def read_image_files(entries: list[Entry], options: Options, log: Decisions) -> 
 
 @dataclass(frozen=True)
 class _Images:
-    entries: list[Entry]
+    entries: list[FolderEntry]
     features: str
     options: Options
     log: Decisions
@@ -80,7 +80,9 @@ class _Images:
         return replace(dataset, ids=samples.ids, groups=samples.groups, about=samples.about)
 
 
-def _check_headers(entries: list[Entry], title: str, progress: Progress | None) -> list[Entry]:
+def _check_headers(
+    entries: list[FolderEntry], title: str, progress: ProgressCallback | None
+) -> list[FolderEntry]:
     """Refuse what is too large before time goes into decoding, and return the deep images."""
     kept, deep = 0, []
     for entry in tracked(entries, "Checking images", progress, False):
@@ -98,7 +100,10 @@ def _check_headers(entries: list[Entry], title: str, progress: Progress | None) 
 
 
 def _pick_white(
-    deep: list[Entry], given: float | str | None, log: Decisions, progress: Progress | None
+    deep: list[FolderEntry],
+    given: float | str | None,
+    log: Decisions,
+    progress: ProgressCallback | None,
 ) -> float:
     """A 12-bit camera saves 16-bit files, so the set's brightest pixel tells its depth."""
     if given is None:
@@ -117,7 +122,7 @@ def _pick_white(
 
 
 def _decode_all(
-    entries: list[Entry], white: float | None, progress: Progress | None
+    entries: list[FolderEntry], white: float | None, progress: ProgressCallback | None
 ) -> tuple[tuple[np.ndarray, ...], dict[int, str]]:
     images, faults = [], {}
     shown = False if progress else None
@@ -129,7 +134,7 @@ def _decode_all(
     return tuple(images), faults
 
 
-def _contents(entry: Entry) -> BytesIO:
+def _contents(entry: FolderEntry) -> BytesIO:
     try:
         return BytesIO(entry.read())
     except ValueError as error:

@@ -29,7 +29,7 @@ _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
 @dataclass(frozen=True)
-class Entry:
+class FolderEntry:
     parts: tuple[str, ...]
     size: int
     open: Callable[[], IO[bytes]]
@@ -62,7 +62,7 @@ class Entry:
 
 
 @contextmanager
-def listed(path: Path, log: Decisions, encoding: str | None = None) -> Iterator[list[Entry]]:
+def listed(path: Path, log: Decisions, encoding: str | None = None) -> Iterator[list[FolderEntry]]:
     """The files that a user would see, sorted by folder and name.
 
     `encoding` is that of any names which are not in UTF-8.
@@ -92,13 +92,13 @@ class _Names:
         return name.decode(pick_encoding(self._log, self._given, legacy), "backslashreplace")
 
 
-def entry_of(path: Path) -> Entry:
-    return Entry((path.name,), path.stat().st_size, partial(_open, path))
+def entry_of(path: Path) -> FolderEntry:
+    return FolderEntry((path.name,), path.stat().st_size, partial(_open, path))
 
 
 def sample_columns(
-    entries: list[Entry], options: Options, log: Decisions
-) -> tuple[list[Entry], dict[str, list[str | None]]]:
+    entries: list[FolderEntry], options: Options, log: Decisions
+) -> tuple[list[FolderEntry], dict[str, list[str | None]]]:
     """The files that are samples, and columns with their classes if their folders show those."""
     classes, notes = _classes_of(entries)
     if len(set(classes.values())) < 2:
@@ -121,7 +121,7 @@ def roles_of_files(columns: Collection[str], noun: str) -> Roles:
     )
 
 
-def _classes_of(entries: list[Entry]) -> tuple[dict[Entry, str], list[str]]:
+def _classes_of(entries: list[FolderEntry]) -> tuple[dict[FolderEntry, str], list[str]]:
     """The class of each file that lies in a class's folder, and what to tell the user."""
     folders = {entry: entry.parts[:-1] for entry in entries if len(entry.parts) > 1}
     notes = []
@@ -150,7 +150,7 @@ def _hidden(name: str) -> bool:
     return name.startswith(".") or name.lower() in _LITTER
 
 
-def _in_folder(folder: Path, names: _Names, above: tuple[Path, ...] = ()) -> Iterator[Entry]:
+def _in_folder(folder: Path, names: _Names, above: tuple[Path, ...] = ()) -> Iterator[FolderEntry]:
     if any(folder.samefile(parent) for parent in above):  # a link that loops
         return
     try:
@@ -164,7 +164,7 @@ def _in_folder(folder: Path, names: _Names, above: tuple[Path, ...] = ()) -> Ite
             parts = path.relative_to(above[0] if above else folder).parts
             decoded = tuple(names.decode(os.fsencode(part), "cp1252") for part in parts)
             size = path.stat().st_size if path.exists() else 0
-            yield Entry(decoded, size, partial(_open, path))
+            yield FolderEntry(decoded, size, partial(_open, path))
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -188,7 +188,7 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
         ) from error
 
 
-def _in_zip(archive: zipfile.ZipFile, title: str, names: _Names) -> Iterator[Entry]:
+def _in_zip(archive: zipfile.ZipFile, title: str, names: _Names) -> Iterator[FolderEntry]:
     for member in archive.infolist():
         name = member.filename
         # macOS writes UTF-8 without saying so, and zipfile then takes it for the DOS code page.
@@ -203,4 +203,4 @@ def _in_zip(archive: zipfile.ZipFile, title: str, names: _Names) -> Iterator[Ent
             continue
         if member.flag_bits & _ENCRYPTED:
             raise ValueError(f"{title} needs a password. Zip the folder again without one.")
-        yield Entry(parts, member.file_size, partial(archive.open, member))
+        yield FolderEntry(parts, member.file_size, partial(archive.open, member))

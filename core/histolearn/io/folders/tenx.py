@@ -4,7 +4,7 @@ import re
 
 from histolearn.io.decisions import Decisions
 from histolearn.io.encoding import as_utf8
-from histolearn.io.folders.listing import Entry, some
+from histolearn.io.folders.listing import FolderEntry, some
 from histolearn.io.formats.market import matrix_in
 from histolearn.io.formats.single_cells import table_of_genes
 from histolearn.io.options import Options
@@ -13,7 +13,7 @@ from histolearn.io.table import RawTable
 _MATRIX = re.compile(r"(.*)matrix\.mtx(\.gz)?")
 
 
-def tenx_files(entries: list[Entry], prefix: str | None = None) -> list[Entry]:
+def tenx_files(entries: list[FolderEntry], prefix: str | None = None) -> list[FolderEntry]:
     """Each matrix whose name starts so, followed by its barcodes and its features."""
     by_name = {entry.name.removesuffix(".gz"): entry for entry in entries}
     found = []
@@ -26,7 +26,7 @@ def tenx_files(entries: list[Entry], prefix: str | None = None) -> list[Entry]:
     return found
 
 
-def read_tenx(entries: list[Entry], options: Options, log: Decisions) -> RawTable:
+def read_tenx(entries: list[FolderEntry], options: Options, log: Decisions) -> RawTable:
     files = tenx_files(entries)
     if len(files) > 3:
         matrices = some([entry.name for entry in files[::3]])

@@ -7,7 +7,7 @@ from histolearn.features.base import tracked
 from histolearn.io.decisions import Decisions
 from histolearn.io.encoding import OTHER_ENCODING, as_utf8, pick_encoding
 from histolearn.io.folders.files import table_of_files, without_unreadable
-from histolearn.io.folders.listing import Entry
+from histolearn.io.folders.listing import FolderEntry
 from histolearn.io.formats import check_is_text
 from histolearn.io.layout.samples import Samples
 from histolearn.io.layout.words import count_words
@@ -15,7 +15,7 @@ from histolearn.io.options import Options
 from histolearn.io.table import RawTable
 
 
-def read_text_files(entries: list[Entry], options: Options, log: Decisions) -> RawTable:
+def read_text_files(entries: list[FolderEntry], options: Options, log: Decisions) -> RawTable:
     files, others = [e for e in entries if e.is_text], [e for e in entries if not e.is_text]
     limits.UNPACKED.check(sum(entry.size for entry in files), log.name)
     if [entry.name for entry in entries] == [log.name]:
@@ -28,7 +28,7 @@ def read_text_files(entries: list[Entry], options: Options, log: Decisions) -> R
 
 @dataclass(frozen=True)
 class _Texts:
-    entries: list[Entry]
+    entries: list[FolderEntry]
     options: Options
     log: Decisions
 

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from histolearn.io.cells import BINS, LABELS, PERHAPS_BINS, looks_numeric, to_number
+from histolearn.io.cells import BINS, LABELS, PERHAPS_BINS, SAMPLES, looks_numeric, to_number
 from histolearn.io.decisions import Decisions
 from histolearn.io.options import Options
 from histolearn.io.tools.orange import one_line_header
@@ -107,8 +107,8 @@ def _is_header(rows: Sequence[Sequence[str]]) -> bool:
         return not any(map(looks_numeric, first))
     if _names_numbers(first, rest):
         return True
-    # Samples in columns may be named by numbers.
-    is_corner = BINS.fullmatch(first[0]) or PERHAPS_BINS.fullmatch(first[0])
+    # Bins, or samples in columns, may be named by numbers.
+    is_corner = any(heading.fullmatch(first[0]) for heading in (BINS, PERHAPS_BINS, SAMPLES))
     if is_corner and len(set(first)) == len(first) and all(row[0] != first[0] for row in rest):
         return True
     numbers = np.array([to_number(cell, None) for cell in first if looks_numeric(cell)])
@@ -116,12 +116,18 @@ def _is_header(rows: Sequence[Sequence[str]]) -> bool:
     new = [i for i, c in enumerate(first) if not looks_numeric(c) and c not in columns[i]]
     if any(first[i].casefold() in LABELS for i in new):
         return True
-    # pandas numbers the columns from 0; spectra are headed by rising wavelengths.
+    # pandas numbers the columns from 0; wavelengths rise, and sieves' sizes fall.
     steps = np.diff(numbers)
     if len(numbers) >= 3 and (steps == 1).all() and numbers[0] in (0, 1):
         return bool(new) or (numbers[0] == 0 and len(numbers) == len(first))
-    is_rising = len(numbers) >= 2 and bool((steps > 0).all())
-    if is_rising and not first[0] and len(numbers) == len(first) - 1 and all(columns[0]):
+    is_ordered = bool((steps > 0).all() or (len(numbers) >= 4 and (steps < 0).all()))
+    if (
+        len(numbers) >= 2
+        and is_ordered
+        and not first[0]
+        and len(numbers) == len(first) - 1
+        and all(columns[0])
+    ):
         return True
     odd_label = any(2 * len(set(columns[i])) <= len(columns[i]) for i in new)
-    return odd_label and (not len(numbers) or (len(numbers) >= 4 and bool((steps > 0).all())))
+    return odd_label and (not len(numbers) or (len(numbers) >= 4 and is_ordered))

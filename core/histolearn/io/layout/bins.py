@@ -94,7 +94,7 @@ def _pick_side_columns(columns: Columns, numbers: list[str]) -> set[str]:
     noun = "sample" if columns.doubted_samples else "bin"
     doubt = f"{doubted[0]!r} may be no {noun}{why if noun == 'bin' else ''}"
     doubt += f", and so may {listing(doubted[1:])}." if doubted[1:] else "."
-    doubt += " Say which columns hold no counts."
+    doubt += " Name all the columns that hold no counts."
     return set(log.pick("side", None, dict.fromkeys(choices), None, doubt))
 
 

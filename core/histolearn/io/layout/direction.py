@@ -11,6 +11,7 @@ import numpy as np
 from histolearn.io.cells import (
     BINS,
     PERHAPS_BINS,
+    SAMPLES,
     SURE_LABELS,
     as_names,
     could_be_classes,
@@ -27,18 +28,14 @@ RANK = re.compile(
     r"(consensus ?)?lineage|taxon(omy)?|domain|kingdom|phylum|class|order|family|genus|species",
     re.I,
 )
-SAMPLES = re.compile(
-    r"#?(sample|site|plot|station|patient|subject|specimen|cell|barcode|run|doc(ument)?|image"
-    r"|file|quadrat|transect|lake|core)s?([ _.-]?(id|name|no|number|code))?",
-    re.I,
-)
 _BIN_NAME = re.compile(
     r"[a-zD](_\d+)?__.*|.*[a-z][;|].*[;|].*|.*[ACGT]>[ACGT].*|[ACGT]{3,}|[0-9a-f]{32}"
     r"|(?i:(z?otu|asv|bin|taxon|gene|feature|word)[ _.-]?\d+)|ENS[A-Z]*[GT]\d+.*|K\d{5}"
     r"|[A-Z][a-z]+[ _.][a-z]{3,}"
 )
 _SAMPLE_NAME = re.compile(
-    r"(?i:(sample|site|plot|patient|subject|cell)[ _.-]?\d+).*|([SED]RR|GSM|TCGA-).+|[ACGT]{12,}-\d"
+    r"(?i:(sample|site|plot|patient|subject|cell)[ _.-]?\d+).*|([SED]RR|GSM|TCGA-).+|S\d\d+"
+    r"|[ACGT]{12,}-\d"
 )
 _ROWS_SEARCHED, _NAMES_JUDGED = 20, 200
 # Whether each column is a sample, and how that shows.
@@ -46,7 +43,7 @@ Sign = tuple[bool, str]
 
 
 @dataclass
-class Direction:
+class DirectionEvidence:
     """`samples` are the columns that would be samples, and `heads` those that would name bins."""
 
     table: RawTable
@@ -127,6 +124,7 @@ class Direction:
         if all("::" in name for name in self._header):
             return [(True, "the columns' names have the form class::sample")]
         likely, is_clear = likely_labels(table, kinds)
+        likely = [name for name in likely if name != first or kinds[name] == "category"]
         if lists_bins := bool(BINS.fullmatch(first)) or has_ranks:
             likely = [n for n in likely if n not in self.heads and not RANK.fullmatch(n)]
         has_classes = bool(likely) and is_clear
@@ -172,7 +170,7 @@ class Direction:
         in_rows = _mostly(_BIN_NAME, header) or _mostly(_SAMPLE_NAME, rows)
         in_rows = in_rows or any(SAMPLES.fullmatch(name) for name in self.heads)
         in_rows = in_rows or all(map(is_nameless, header))
-        in_rows = in_rows or all(self.kinds[name] == "serial" for name in self.heads)
+        in_rows = in_rows or all(self.kinds[name] in ("serial", "number") for name in self.heads)
         # A heading such as "pit" over pit01 and pit02 names what was sampled.
         numbered = re.compile(rf"{re.escape(self.heads[0])}[ _.-]?\d+", re.I)
         in_columns = _mostly(_SAMPLE_NAME, header)

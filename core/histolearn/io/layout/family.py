@@ -15,16 +15,19 @@ NAME, MEASURE, KIND, SIZE, CODES, PLACE = (
     "its name is of another style",
     "its name is that of a measurement",
     "its values are of another kind",
-    "it outweighs all the others",
+    "it is as large as the rest together",
     "it holds a few codes",
     "it stands apart",
 )
 _LONGEST_EDGE, _COLUMNS_JUDGED = 60, 2000
-_MEASURES = """age bmi ph weight height width length depth area volume size temp temperature
-    salinity moisture conductivity lat latitude lon long longitude easting northing elev elevation
+_MEASURES = """
+    age bmi ph weight height width length depth area volume size temp temperature salinity
+    moisture conductivity lat latitude lon long longitude easting northing elev elevation
     altitude slope aspect distance year month week day time date dose score sex gender batch rep
     replicate plot site subject patient richness shannon simpson chao1 diversity evenness reads
-    total sum count num number label class start end gc taxid entrez mz rt confidence"""
+    effort trap nights hours days total sum count num number label class start end gc taxid
+    entrez mz rt confidence
+"""
 _IS_MEASURE = frozenset(_MEASURES.split())
 _REMAINDER = re.compile(r"others?|rest|un(known|classified|assigned|identified|determined)", re.I)
 _STYLES = (
@@ -123,7 +126,7 @@ class _Signs:
         bulk = bulk[:, bulk.any(axis=0)] if bulk.any() else bulk
         self._are_whole = (bulk % 1 == 0).all(axis=0).mean() >= 0.7 and len(members) > 3
         self._are_shares = (bulk <= 1).all(axis=0).mean() >= 0.7 and not self._are_whole
-        self._are_positive = (bulk >= 0).all(axis=0).mean() >= 0.7 and len(members) > 3
+        self._are_positive = (bulk >= 0).all(axis=0).mean() >= 0.8
         self._have_many_values = _has_few_values(bulk).mean() <= max(0.1, 1.5 / bulk.shape[1])
         self._are_counts = (
             self._are_whole and self._are_positive and np.median(bulk.max(axis=0)) > 1
@@ -139,7 +142,7 @@ class _Signs:
         column, n_columns, run = self._values[:, place], len(self._numbers), self._runs[place]
         is_dense, is_long = np.mean(column == 0) < 0.25, len(column) >= 8
         has_few_values = is_long and _has_few_values(column[:, None])[0] and column.any()
-        is_largest = np.mean(2 * column >= self._totals) >= 0.9
+        is_largest = np.mean(column >= 0.42 * self._totals) >= 0.9
         signs = {
             MEASURE: is_measure(self._numbers[place])
             and (is_dense or (has_few_values and self._have_many_values)),

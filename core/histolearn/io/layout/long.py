@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from histolearn.io.cells import BINS, PERHAPS_BINS, as_names
+from histolearn.io.cells import BINS, PERHAPS_BINS, SAMPLES, as_names
 from histolearn.io.decisions import Decisions
 from histolearn.io.errors import listing
-from histolearn.io.layout.direction import RANK, SAMPLES, joined_names
+from histolearn.io.layout.direction import RANK, joined_names
 from histolearn.io.layout.family import is_measure
 from histolearn.io.layout.metadata import Metadata
 from histolearn.io.options import Options, as_list
@@ -90,7 +90,9 @@ def _keys_and_amounts(
             together = pd.factorize(together * len(table) + codes[name])[0]
         return together
 
-    best: tuple[str, ...] = max(combinations(keys[:_MOST_KEYS], 2), key=lambda pair: joined(pair).max(), default=())
+    best: tuple[str, ...] = max(
+        combinations(keys[:_MOST_KEYS], 2), key=lambda pair: joined(pair).max(), default=()
+    )
     if not best or has_texts:
         return None
     sides = [codes[key] for key in best]

@@ -104,6 +104,11 @@ def margin_columns(table: RawTable, numbers: list[str]) -> dict[str, str]:
     if _is_sum(values[largest], np.delete(values, largest, axis=0)):
         found[numbers[largest]] = "the sum of the bins"
     named = [i for i, name in enumerate(numbers) if _TOTAL_OF.fullmatch(name)]
+    for i in named:
+        # The sums of the last column before it, of the last two, and so on.
+        runs = values[:i][::-1].cumsum(axis=0)[1:]
+        if values[i].any() and np.isclose(runs, values[i]).all(axis=1).any():
+            found.setdefault(numbers[i], "the sum of some bins")
     if 0 < len(named) <= _MOST_MARGINS and 2 * len(named) <= len(numbers):
         others = np.delete(values, named, axis=0)
         for i in named:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from histolearn.io.cells import as_names, could_be_classes, is_missing
+from histolearn.io.cells import SAMPLES, as_names, could_be_classes, is_missing
 from histolearn.io.decisions import Decisions
 from histolearn.io.errors import listing
 from histolearn.io.layout.columns import NAMES, Columns
@@ -90,6 +90,7 @@ class Metadata:
             if name == self.table.names[0]
             or is_identifier(name)
             or (kind in ("name", "serial", "prose") and is_distinct(self.table.cells(name)))
+            or (kind == "number" and SAMPLES.fullmatch(name))
         }
 
     def has_classes(self, options: Options) -> bool:
@@ -108,11 +109,14 @@ class Metadata:
     def best_key(self, ids: Sequence[str], like: str = "") -> tuple[int, str]:
         """Return the most names that one column holds, and that column."""
         counts = {key: len(ids) - _match(ids, keys).count(None) for key, keys in self.keys.items()}
-        # Row numbers match any others, so a column with a name comes first.
-        best = max(
-            counts,
-            key=lambda key: (counts[key] > 0 and key == like, counts[key], not is_nameless(key)),
-        )
+
+        def rank(key: str) -> tuple[bool, int, bool, bool]:
+            # Row numbers match any others, so they come last.
+            is_counter = self.keys[key] == list(map(str, range(1, len(self.table) + 1)))
+            is_namesake = counts[key] > 0 and key.casefold() == like.casefold()
+            return is_namesake, counts[key], not is_counter, not is_nameless(key)
+
+        best = max(counts, key=rank)
         return counts[best], best
 
     def n_known(self, ids: Sequence[str]) -> int:

@@ -8,7 +8,7 @@ from histolearn.io.cells import BINS, PERHAPS_BINS, column_names, typed_name
 from histolearn.io.decisions import Decisions
 from histolearn.io.errors import listing
 from histolearn.io.layout.columns import Columns
-from histolearn.io.layout.direction import Direction, joined_names, row_of
+from histolearn.io.layout.direction import DirectionEvidence, joined_names, row_of
 from histolearn.io.layout.family import KIND, MEASURE, standing_apart
 from histolearn.io.layout.kinds import REASONS, find_kinds, is_identifier
 from histolearn.io.layout.label_columns import is_named_as_label
@@ -39,7 +39,7 @@ def with_samples_in_rows(
     elif not samples or (len(samples) == 1 and options.wants_labels):
         sign = False, ""
     elif options.transpose is None:
-        sign = Direction(table, kinds, samples, heads, options, metadata).sign()
+        sign = DirectionEvidence(table, kinds, samples, heads, options, metadata).sign()
     guess, why = sign or (None, "")
     whole = table
     doubted: list[str] = []
@@ -103,10 +103,12 @@ def _sample_columns(
         return metadata is not None and metadata.n_known([name]) > 0
 
     first = table.names[0]
-    names_bins = bool(BINS.fullmatch(first) or PERHAPS_BINS.fullmatch(first) or table.words[:, 0].any())
+    names_bins = bool(
+        BINS.fullmatch(first) or PERHAPS_BINS.fullmatch(first) or table.words[:, 0].any()
+    )
     if options.expected is not None and not names_bins and len(table.names) > 1:
         names_bins = 2 * len({*options.expected.among(joined_names(table, [first]))}) > len(table)
-    elif options.transpose is not None and not names_bins:
+    elif not names_bins:
         names_bins = _names_rows_by_numbers(table)
     return [name for name in table.names[1 if names_bins else 0 :] if is_sample(name)]
 

@@ -21,6 +21,7 @@ from histolearn.learners.auto.scores import (
     class_scores,
     combined,
     fit_weights,
+    fits_together,
     needed_doubt,
     soft_vote,
 )
@@ -112,6 +113,12 @@ class AutoMetric(CDMLCV):
         if shares is None or self._scorer is None or "left_out" not in self._scorer:
             return None
         return self.classes_[shares.argmax(axis=1)]
+
+    def arrays_agree(self) -> bool:
+        sizes = self.n_features_in_, len(self.classes_)
+        return super().arrays_agree() and (
+            self._scorer is None or fits_together(self._scorer, *sizes)
+        )
 
     def familiar_within(self) -> float | None:
         return self._familiar_within

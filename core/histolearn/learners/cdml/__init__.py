@@ -160,10 +160,6 @@ class CDML(HistogramLearner):
         Choice("search", "Search", {"Exact": "exact", "Cached": "cached"}, for_many_rows="cached"),
     )
     shows = ("losses",)
-    # For pickles that are older than these parameters.
-    batch_size: int | str | None = "auto"
-    init: str = "identity"
-    search: str = "exact"
     _stream: dict[str, Any] | None = None
 
     def __init__(

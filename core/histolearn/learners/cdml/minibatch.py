@@ -38,7 +38,7 @@ class Batching:
     softmax: bool
 
 
-class Gallery:
+class BatchGallery:
     """Some histograms, on which the objective is estimated from one batch or another."""
 
     def __init__(self, X: sparse.csr_array, codes: np.ndarray, batching: Batching) -> None:
@@ -73,19 +73,19 @@ def adam_step(
 
 def draw(
     rows: HistogramRows, codes: np.ndarray, batching: Batching, rng: np.random.Generator
-) -> Gallery:
+) -> BatchGallery:
     """Return a gallery of random rows, in random order."""
     chosen = rng.choice(
         len(codes), min(len(codes), gallery_size(batching.batch_size)), replace=False
     )
-    return Gallery(rows.take(chosen), codes[chosen], batching)
+    return BatchGallery(rows.take(chosen), codes[chosen], batching)
 
 
 def descend_in_batches(
     rows: HistogramRows,
     codes: np.ndarray,
     batching: Batching,
-    probe: Gallery,
+    probe: BatchGallery,
     W: np.ndarray,
     max_iter: int,
     rng: np.random.Generator,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from histolearn.learners.cdml.minibatch import RATE, Batching, Gallery, adam_step, gallery_size
+from histolearn.learners.cdml.minibatch import RATE, BatchGallery, Batching, adam_step, gallery_size
 from histolearn.learners.common.adam import Moments
 from histolearn.learners.common.checks import encode_labels
 from histolearn.learners.simplex.objective import Iterate
@@ -62,7 +62,7 @@ class Stream:
 
     def learn(
         self, rows: HistogramRows, codes: np.ndarray, batching: Batching, W: np.ndarray
-    ) -> tuple[Gallery, Iterate]:
+    ) -> tuple[BatchGallery, Iterate]:
         """Take a step for each half batch of new rows; return the last gallery, and the end."""
         rng = np.random.default_rng([self.seed, self.seen])
         pieces = -(-len(codes) // max(batching.batch_size // 2, 1))
@@ -72,7 +72,7 @@ class Stream:
             # Replayed rows fill the batch, so that classes which a chunk lacks are not forgotten.
             replayed = rng.permutation(old)[: max(batching.batch_size - len(piece), 1)]
             batch = np.concatenate([replayed, np.arange(old, len(all_codes))])
-            gallery = Gallery(X, all_codes, batching)
+            gallery = BatchGallery(X, all_codes, batching)
             if all_codes.min() < all_codes.max():  # one class alone could only be pulled together
                 gradient = gallery.objective.gradient(gallery.at(W, batch))
                 rate = RATE / (1 + self.moments.steps / _STEADY_STEPS) ** 0.5

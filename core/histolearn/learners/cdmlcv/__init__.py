@@ -84,6 +84,7 @@ class CDMLCV(Learner):
     distance = "chi2"
     label = "CDML, tuned"
     validates = True
+    stacks_maps = True
     settings = (
         replace(
             RANK,
@@ -120,6 +121,10 @@ class CDMLCV(Learner):
 
     def rank(self) -> int:
         return int(self.best_params_["n_components"])
+
+    def arrays_agree(self) -> bool:
+        plain_fits = self._plain is None or self._plain.shape[1:] == (self.n_features_in_,)
+        return plain_fits and super().arrays_agree()
 
     def input_power(self) -> float:
         return float(self.best_params_["power"])

@@ -20,7 +20,7 @@ _VOTES = 0.75 ** np.arange(8)
 _SOFTNESS = 0.15
 
 
-class Score(NamedTuple):
+class Validation(NamedTuple):
     """The 3-NN error in %, and each held-out row's smooth loss in [0, 100]."""
 
     error: float
@@ -32,7 +32,7 @@ class Score(NamedTuple):
     def loss(self) -> float:
         return float(self.losses.mean())
 
-    def beats(self, other: "Score", head_start: float = 0.0) -> bool:
+    def beats(self, other: "Validation", head_start: float = 0.0) -> bool:
         """Whether the loss is lower by more than the standard error of the difference.
 
         `head_start` is a fraction that is first added to the other's loss.
@@ -123,7 +123,7 @@ def make_folds(
     return [Fold(X, codes, rows[turn != fold], rows[turn == fold], n_jobs) for fold in range(count)]
 
 
-def score(folds: Sequence[Fold], distances: Sequence[np.ndarray]) -> Score:
+def score(folds: Sequence[Fold], distances: Sequence[np.ndarray]) -> Validation:
     """Judge one matrix of distances for each fold.
 
     The loss is a sigmoid of the lead that the best wrong class has in a vote weighted by rank.
@@ -142,7 +142,7 @@ def score(folds: Sequence[Fold], distances: Sequence[np.ndarray]) -> Score:
         losses.append(100 * expit(lead / _SOFTNESS))
     votes, truth = np.concatenate(called), np.concatenate([fold.held_codes for fold in folds])
     error = 100 * float(np.mean(votes != truth))
-    return Score(error, np.concatenate(losses), distances, _above_chance(votes, truth))
+    return Validation(error, np.concatenate(losses), distances, _above_chance(votes, truth))
 
 
 def _above_chance(called: np.ndarray, truth: np.ndarray) -> float:

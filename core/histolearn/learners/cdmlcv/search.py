@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from histolearn.learners.cdml import usual_neighbors
-from histolearn.learners.cdmlcv.folds import Fold, Score, make_folds, sample_rows, score
+from histolearn.learners.cdmlcv.folds import Fold, Validation, make_folds, sample_rows, score
 from histolearn.learners.cdmlcv.members import Candidate, Member, by_size, raised, train_member
 from histolearn.learners.cdmlcv.vocabulary import Vocabulary, is_wide
 
@@ -30,7 +30,7 @@ class Validated:
     candidate: Candidate
     iterations: int
     blend: float
-    score: Score
+    score: Validation
     plain_mass: float = 1.0
     members: tuple[Member, ...] = ()
 

@@ -22,6 +22,7 @@ from histolearn.learners.common.formula import Formula
 from histolearn.learners.common.groups import encode_groups, join_copies
 from histolearn.learners.common.profile import profile_of
 from histolearn.learners.common.settings import Setting
+from histolearn.models.migrations import migrated
 
 # What a learner can show beyond its matrix and its objective. "losses" needs `margin_loss` and the
 # steps' margins, and "divergences" the fitted attribute `divergences_`.
@@ -98,6 +99,7 @@ class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
     validates: ClassVar[bool] = False  # whether it holds out some of its rows, to tune itself
     # Under scikit-learn's metadata routing, `groups` comes here with no `set_fit_request`.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    stacks_maps: ClassVar[bool] = False  # whether L has more rows than `n_components`
     most_rows: ClassVar[int | None] = None  # of more, it trains on a random sample
     n_components: int | None
     verbose: bool
@@ -169,6 +171,11 @@ class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
     def without_samples(self) -> tuple[Self, str]:
         """The learner with no training row left in it, and what that takes away, if anything."""
         return self, ""
+
+    def arrays_agree(self) -> bool:
+        """Whether the fitted arrays from a file have sizes that the kernels can trust."""
+        L = self.components_
+        return L.dtype.kind == "f" and L.shape[1:] == (self.n_features_in_,) and len(L) > 0
 
     def input_power(self) -> float:
         """The power to which counts are raised before they are scaled, and L is applied."""
@@ -284,6 +291,9 @@ class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(migrated(type(self), state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

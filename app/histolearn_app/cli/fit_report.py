@@ -1,10 +1,14 @@
-"""What ``histolearn fit`` says of a poor result, with the way out as flags."""
+"""What ``histolearn fit`` reports of a measurement. The way out of a poor one is given as flags."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from histolearn.evaluation.holdout import is_within_noise
-from histolearn.evaluation.methods import label_of
-from histolearn.learners import CDMLCV
+from histolearn.evaluation.fitting import Measurement
+from histolearn.evaluation.holdout import is_within_noise, per_cent, plain_distance
+from histolearn.evaluation.methods import label_of, make_learner
+from histolearn.learners import LEARNERS
 from histolearn.learners.common.advice import (
     Move,
     describe_collapse,
@@ -12,6 +16,50 @@ from histolearn.learners.common.advice import (
     moves_against_error,
 )
 from histolearn.learners.common.base import Learner
+from histolearn.learners.common.groups import encode_groups
+
+
+def learner_for(method: str, parameters: Mapping[str, Any], seed: int) -> Learner:
+    """Make the learner. A parameter that it lacks is answered with the methods that have it."""
+    if method in LEARNERS and (lacking := parameters.keys() - LEARNERS[method]().get_params()):
+        able = [
+            name
+            for name, kind in LEARNERS.items()
+            if parameters.keys() <= kind().get_params().keys()
+        ]
+        if able:
+            others = f" ({', '.join(able[1:])} also can)" if able[1:] else ""
+            remedy = f"To set it, pass --method {able[0]}{others}."
+            raise ValueError(f"{method} has no parameter {min(lacking)!r}. {remedy}")
+    return make_learner(method, parameters, seed)
+
+
+def report_of(measured: Measurement) -> dict[str, Any]:
+    held, learner, wrong = measured.held, measured.learner, measured.wrong
+    dataset, guess_wrong = held.dataset, held.wrong_by_guessing()
+    groups, plain = encode_groups(dataset.groups, len(dataset.y)), plain_distance(dataset)
+    has_codebook = hasattr(dataset.feature_step, "training_rows_")
+    return {
+        "parameters": learner.get_params(deep=False),
+        "n_rows": len(dataset.y),
+        "n_bins": learner.n_features_in_,
+        "n_classes": len(held.classes),
+        "n_components": len(learner.components_),
+        "n_train": len(held.train),
+        "n_held_out": len(held.test),
+        "n_fitted": len(dataset.y),
+        "n_codebook_rows": len(held.train) if has_codebook else None,
+        "error": per_cent(wrong),
+        "plain_distance": plain,
+        "plain_error": per_cent(measured.plain_wrong),
+        "majority_error": per_cent(guess_wrong),
+        "n_groups": None if groups is None else len(set(groups)),
+        "n_held_out_groups": None if groups is None else len(set(groups[held.test])),
+        "remarks": [
+            *against_plain(learner, wrong, measured.plain_wrong, plain),
+            *against_guessing(wrong, guess_wrong),
+        ],
+    }
 
 
 def against_plain(
@@ -64,7 +112,7 @@ def _flag(move: Move) -> str:
 
 
 def _remedy(learner: Learner, plain: str) -> str:
-    if isinstance(learner, CDMLCV):
+    if learner.stacks_maps:
         return "To keep plain χ² as the model, pass --method cdmlcv --set max_iter=0."
     if moves := moves_against_error(learner, learner.n_features_in_):
         return f"Try {' '.join(map(_flag, moves))}."
