@@ -16,10 +16,10 @@ APP = ROOT / "app" / "histolearn_app"
 # Each may import those before it.
 CORE_LAYERS = [
     *("equations", "kernels", "distances", "learners", "datasets", "features"),
-    *("evaluation", "explain", "io", "models", "experiments"),
+    *("evaluation", "explain", "io", "models", "study", "experiments"),
 ]
 APP_LAYERS = [
-    *("training", "state", "figures", "widgets", "panels", "pages"),
+    *("training", "state", "figures", "report", "widgets", "panels", "pages"),
     *("site", "hosts", "plots", "cli"),
 ]
 DASHBOARD = {"bokeh", "histolearn_app", "holoviews", "panel", "panel_material_ui", "param"}

@@ -3,12 +3,15 @@
 import argparse
 import json
 import math
+import shlex
 import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from histolearn_app.cli import data
+from histolearn_app.cli import data, second_study
 from histolearn_app.cli.fit import _seed
 from histolearn_app.cli.interrupt import finally_say
+from histolearn_app.cli.output import add_force
 from histolearn_app.cli.terminal import printable, progress_bar, say, with_flags
 
 if TYPE_CHECKING:
@@ -19,9 +22,9 @@ if TYPE_CHECKING:
 _MOST_CLASSES = 40
 _WIDEST_CLASS = 32
 _HOW_TO_READ = (
-    "Errors are in per cent, ± their standard deviation over the splits. Balanced: every class",
-    "counts alike. Worse: above the lowest error by more than noise. Distances vote by 3-NN,",
-    "and AutoMetric labels by its class scores.",
+    "Errors are in per cent, with 95 % intervals. In the balanced error and the AUC every class",
+    "counts alike. Worse: beaten by more than noise. Distances vote by 3-NN, and AutoMetric labels",
+    "by its class scores.",
 )
 
 
@@ -38,10 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--splits",
         type=_splits,
-        default=10,
         metavar="N",
-        help="how often a fifth of the samples is held out; more tell smaller gains from noise "
-        "(default: %(default)s)",
+        help="how often a fifth of the samples is held out; every 5 test each sample once "
+        "(default: 10, or 5 from 1,000 samples on)",
     )
     parser.add_argument(
         "--seed",
@@ -50,28 +52,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="chooses the splits and seeds the methods (default: %(default)s)",
     )
+    parser.add_argument(
+        "--report", metavar="FOLDER", help="write a page with figures and tables for a paper"
+    )
+    add_force(parser)
+    second_study.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:
     from histolearn.evaluation.holdout import holds_counts
     from histolearn.evaluation.methods import label_of, usual_methods
-    from histolearn.evaluation.trials import Trials
+    from histolearn.evaluation.permutation import permutation_test
+    from histolearn.evaluation.trials import Trials, usual_splits
 
     for name in arguments.methods or ():  # a slip of the pen shows before the slow reading
         label_of(name)
+    if arguments.report is not None:
+        from histolearn_app.report.folder import check_folder
+
+        check_folder(Path(arguments.report).expanduser(), arguments.force)
     with progress_bar() as progress:
         dataset = data.read(arguments, progress)
     for note in dataset.notes:
         say(note)
     names = dict.fromkeys(arguments.methods or usual_methods(holds_counts(dataset)))
-    trials = Trials(dataset, list(names), arguments.splits, random_state=arguments.seed)
-    about = {
+    n_splits = arguments.splits or usual_splits(dataset)
+    trials = Trials(dataset, list(names), n_splits, random_state=arguments.seed)
+    second = second_study.read(arguments, dataset)
+    permutation = permutation_test(trials.dataset, trials.codes, trials.units)
+    about: dict[str, Any] = {
         "data": arguments.data,
         "n_rows": dataset.X.shape[0],
         "n_bins": dataset.X.shape[1],
         "n_classes": len(trials.classes),
         "n_groups": trials.n_groups,
+        "groups": trials.groups_name if trials.n_groups else None,
+        "permutation_p": permutation.p,
+        "permutation_test": permutation.description,
+        "test": None,
         "seed": arguments.seed,
         "notes": list(dataset.notes),
     }
@@ -83,8 +102,24 @@ def run(arguments: argparse.Namespace) -> None:
 
     with finally_say(report):  # what was measured before Ctrl-C is not lost
         _measure(trials, done)
-    if sum(trial.failed for trial in done) == len(names):
-        raise ValueError(f"every method failed. {done[0].method}: {done[0].note}")
+        if sum(trial.failed for trial in done) == len(names):
+            raise ValueError(f"every method failed. {done[0].method}: {done[0].note}")
+        scores = None if second is None else second_study.score(second, trials, done)
+        if scores is not None:
+            rows = scores.scores.to_dict("index")
+            methods = {trials.methods[label]: {"label": label, **rows[label]} for label in rows}
+            about["test"] = {"data": arguments.test, "answer": scores.sentence, "methods": methods}
+            about["test"]["notes"] = list(scores.notes)
+    if arguments.report is not None:
+        from histolearn.study.findings import findings_of
+        from histolearn_app.report.folder import write_report
+        from histolearn_app.report.page import report_files
+
+        say("Writing the report…")
+        command = shlex.join(["histolearn", *arguments.argv])
+        files = report_files(findings_of(dataset, trials, done), command, scores)
+        write_report(Path(arguments.report).expanduser(), files)
+        say(f"Wrote {Path(arguments.report, 'index.html')}, with its figures and tables.")
 
 
 def _measure(trials: "Trials", done: list["Trial"]) -> None:
@@ -107,7 +142,13 @@ def _json(about: dict[str, Any], trials: "Trials", done: list["Trial"]) -> str:
         for label, row in table.to_dict("index").items()
     }
     sizes = dict(zip(trials.classes.tolist(), trials.class_sizes.tolist(), strict=True))
-    report = {"answer": table.attrs["answer"], **about, "class_sizes": sizes, "methods": methods}
+    report = {
+        "answer": table.attrs["answer"],
+        "recommended": table.attrs["recommended"],
+        **about,
+        "class_sizes": sizes,
+        "methods": methods,
+    }
     return json.dumps(_for_json(report), indent=2, allow_nan=False)
 
 
@@ -117,8 +158,8 @@ def _for_json(value: Any) -> Any:
 
     if isinstance(value, dict):
         return {str(key): _for_json(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray):
-        return value.tolist()
+    if isinstance(value, np.ndarray | tuple):
+        return [_for_json(item) for item in np.asarray(value).tolist()]
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
@@ -131,23 +172,55 @@ def _text(about: dict[str, Any], trials: "Trials", done: list["Trial"]) -> str:
         describe_splits(trials, done),
         "",
         table.attrs["answer"],
+        _advice(table),
         "",
         *_method_lines(trials, table),
         *(f"{label}: {with_flags(note)}" for label, note in table["note"].items() if note),
         "",
         *_HOW_TO_READ,
+        "",
+        about["permutation_test"],
     ]
+    if about["test"] is not None:
+        lines += ["", about["test"]["answer"], *_test_lines(about["test"])]
     if table["splits"].any():
         lines += ["", *_class_lines(trials, table)]
     return "\n".join(map(printable, lines))
 
 
+def _advice(table: "pd.DataFrame") -> str:
+    method = table.attrs["recommended"]
+    how = "" if method is None else f" To save it, run histolearn fit with --method {method}."
+    return f"{table.attrs['advice']}{how}"
+
+
 def _method_lines(trials: "Trials", table: "pd.DataFrame") -> list[str]:
-    rows = [["method", "name", "error", "±", "balanced", "verdict"]]
+    from histolearn.evaluation.comparison import VERDICT_WORDS
+
+    rows = [["method", "name", "error", "", "balanced", "AUC", "", "verdict"]]
     for label, row in table.iterrows():
-        figures = map(_figure, row[["error", "error_std", "balanced_error"]])
-        rows.append([label, str(trials.methods[label]), *figures, row["verdict"]])
-    return _aligned(rows, "<<>>><")
+        verdict = VERDICT_WORDS.get(row["verdict"], row["verdict"])
+        figures = *_with_interval(row, "error", 1), _figure(row["balanced_error"])
+        rows.append(
+            [label, str(trials.methods[label]), *figures, *_with_interval(row, "auc", 2), verdict]
+        )
+    return _aligned(rows, "<<><>><<")
+
+
+def _test_lines(test: dict[str, Any]) -> list[str]:
+    rows, notes = [["second study", "error", "", "AUC", "", "unfamiliar, %"]], list(test["notes"])
+    for row in test["methods"].values():
+        figures = *_with_interval(row, "error", 1), *_with_interval(row, "auc", 2)
+        rows.append([row["label"], *figures, _figure(row["unfamiliar"])])
+        notes += [f"{row['label']}: {row['note']}"] if row["note"] else []
+    return [*_aligned(rows, "<><><>"), *notes]
+
+
+def _with_interval(row: Any, name: str, digits: int) -> tuple[str, str]:
+    if math.isnan(row[name]):
+        return "–", ""
+    low, high = row[f"{name}_interval"]
+    return f"{row[name]:.{digits}f}", f"({low:.{digits}f}–{high:.{digits}f})"
 
 
 def _class_lines(trials: "Trials", table: "pd.DataFrame") -> list[str]:

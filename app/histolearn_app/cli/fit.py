@@ -24,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--method",
         type=str.lower,
         metavar="NAME",
-        help="a learner, such as auto, cdml, dmkd or lmnn (default: auto for counts, or dmkd)",
+        help="any method of compare, such as auto, cdml, chi2 or forest (default: auto for counts, "
+        "or dmkd)",
     )
     parser.add_argument(
         "--set",
@@ -51,11 +52,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from histolearn import save
-    from histolearn.evaluation.fitting import CollapseError, measure
+    from histolearn.evaluation.fitting import CollapseError, estimator_for, measure
     from histolearn.evaluation.holdout import holds_counts
-    from histolearn.evaluation.methods import SELF_TUNING
-    from histolearn.io.assemble import assemble
+    from histolearn.evaluation.methods import SELF_TUNING, label_of
+    from histolearn.learners import LEARNERS
     from histolearn.models.archive import starts_as_model
+    from histolearn.models.methods import with_gallery
     from histolearn_app.cli.fit_report import learner_for, on_collapse, on_solver, report_of
 
     metadata = arguments.metadata or dict(arguments.read).get("metadata")
@@ -66,8 +68,15 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.force,
     )
     parameters = dict(arguments.set)
-    if arguments.method is not None:  # a slip of the pen shows before the slow reading
+    # A slip of the pen shows before the slow reading.
+    if arguments.method in LEARNERS:
         learner_for(arguments.method, parameters, arguments.seed)
+    elif arguments.method is not None:
+        label = label_of(arguments.method)
+        if parameters:
+            raise ValueError(f"{label} has no parameters. Leave out --set.")
+        if arguments.no_gallery:
+            raise ValueError(f"{label} needs the known samples. Leave out --no-gallery.")
 
     stdout = sys.stdout
     # Whatever a verbose learner prints is not the result.
@@ -80,8 +89,10 @@ def run(arguments: argparse.Namespace) -> None:
         with progress_bar() as progress:
             dataset = data.read(arguments, progress)
         method = arguments.method or (SELF_TUNING if holds_counts(dataset) else "dmkd")
-        learner = learner_for(method, parameters, arguments.seed)
-        if learner.distance == "chi2" and dataset.X.min() < 0:
+        learner: Any = estimator_for(method, dataset, arguments.seed)
+        if method in LEARNERS:
+            learner = learner_for(method, parameters, arguments.seed)
+        if getattr(learner, "distance", None) == "chi2" and dataset.X.min() < 0:
             raise ValueError(
                 f"{method} needs counts, and some values are negative. Try --method dmkd."
             )
@@ -103,8 +114,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise ValueError(
                 f"no model was saved. {error.what}: {on_collapse(error.learner)}"
             ) from None
-        known = measured.held.dataset
-        model = assemble(learner, known)
+        model, known = with_gallery(learner, measured.held.dataset)
         save(model, out, gallery=None if arguments.no_gallery else known)
     said = dict.fromkeys([*(str(warning.message) for warning in caught), *on_solver(learner)])
     cautions = [text for text in said if text not in dataset.notes]
@@ -137,7 +147,7 @@ def _measured(report: dict[str, Any]) -> str:
     from histolearn.learners import LEARNERS
 
     learned = label_of(report["method"])
-    if not LEARNERS[report["method"]].stacks_maps:
+    if report["method"] in LEARNERS and not LEARNERS[report["method"]].stacks_maps:
         learned += f", r = {report['n_components']}"
     errors = {
         f"plain {label_of(report['plain_distance'])}": report["plain_error"],

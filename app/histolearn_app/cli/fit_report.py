@@ -44,7 +44,7 @@ def report_of(measured: Measurement) -> dict[str, Any]:
         "n_rows": len(dataset.y),
         "n_bins": learner.n_features_in_,
         "n_classes": len(held.classes),
-        "n_components": len(learner.components_),
+        "n_components": len(learner.components_) if isinstance(learner, Learner) else None,
         "n_train": len(held.train),
         "n_held_out": len(held.test),
         "n_fitted": len(dataset.y),
@@ -56,7 +56,11 @@ def report_of(measured: Measurement) -> dict[str, Any]:
         "n_groups": None if groups is None else len(set(groups)),
         "n_held_out_groups": None if groups is None else len(set(groups[held.test])),
         "remarks": [
-            *against_plain(learner, wrong, measured.plain_wrong, plain),
+            *(
+                against_plain(learner, wrong, measured.plain_wrong, plain)
+                if isinstance(learner, Learner)
+                else ()
+            ),
             *against_guessing(wrong, guess_wrong),
         ],
     }
@@ -80,12 +84,12 @@ def against_guessing(wrong: np.ndarray, guess_wrong: np.ndarray) -> list[str]:
     guessing = f"always guessing the largest class, which errs {100 * guess_wrong.mean():.1f} %"
     if wrong.sum() >= guess_wrong.sum():
         return [
-            f"The learned metric does not beat {guessing}.",
+            f"This model does not beat {guessing}.",
             "Do not rely on its labels. histolearn compare shows whether any method does better.",
         ]
     if is_within_noise(wrong, guess_wrong):
         return [
-            f"The learned metric errs less than {guessing}, but {len(wrong)} held-out rows are "
+            f"This model errs less than {guessing}, but {len(wrong)} held-out rows are "
             "too few to rule out chance. histolearn compare measures it over several splits."
         ]
     return []
@@ -113,7 +117,7 @@ def _flag(move: Move) -> str:
 
 def _remedy(learner: Learner, plain: str) -> str:
     if learner.stacks_maps:
-        return "To keep plain χ² as the model, pass --method cdmlcv --set max_iter=0."
+        return "To keep plain χ² as the model, pass --method chi2."
     if moves := moves_against_error(learner, learner.n_features_in_):
         return f"Try {' '.join(map(_flag, moves))}."
     if plain == "chi2":

@@ -12,11 +12,7 @@ from histolearn.distances import as_histograms
 from histolearn.distances.histograms import as_finite
 from histolearn.distances.neighbors import nearest
 from histolearn.evaluation.monitor import SHOWN_NEIGHBORS
-from histolearn.io.encoding import read_text
-from histolearn.io.images import read_image
-from histolearn.io.options import Expected
 from histolearn.learners.common.bins import are_names, match_bins
-from histolearn.models.samples import read_expected
 from histolearn_app.training.split import Split
 from histolearn_app.training.uploads import read_safely
 
@@ -45,6 +41,10 @@ class OutsideQuery:
 
 def read_query(path: Path, split: Split) -> OutsideQuery:
     """An image or a text where the set was made from such; otherwise a row of a CSV file."""
+    # The reader is slow to import, and the first page does without it.
+    from histolearn.io.encoding import read_text
+    from histolearn.io.images import read_image
+
     dataset, picture = split.dataset, None
     step = dataset.feature_step
     if path.suffix.lower() in Image.registered_extensions():
@@ -63,6 +63,9 @@ def read_query(path: Path, split: Split) -> OutsideQuery:
 
 
 def _first_row(path: Path, split: Split) -> Any:
+    from histolearn.io.options import Expected
+    from histolearn.models.samples import read_expected
+
     names, n_bins = split.dataset.feature_names, split.X.shape[1]
     expected = Expected("bins", n_bins, names if are_names(names) else None)
     samples = read_safely([path], read_expected, path, expected)

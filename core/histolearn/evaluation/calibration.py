@@ -3,11 +3,13 @@
 from typing import TypedDict
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
 from histolearn.distances import pairwise
 from histolearn.distances.histograms import Matrix
+from histolearn.learners.auto.scores import needed_doubt
 
 _ROWS_FOR_THE_MEAN = 300
 WITNESSES = 10  # the neighbours whose classes and distances are the evidence
@@ -77,3 +79,29 @@ def mean_distance(rows: Matrix, distance: str) -> float:
     """The scale of a fitted metric, from a sample of the rows that it has mapped."""
     some = np.random.default_rng(0).permutation(rows.shape[0])[:_ROWS_FOR_THE_MEAN]
     return float(pairwise(rows[some], metric=distance).mean()) + 1e-30
+
+
+class Tempering(TypedDict):
+    """How a classifier's scores become probabilities. It is a plain dict, for a model file."""
+
+    sharpness: float
+    doubt: float  # the part that is shared evenly by the classes
+
+
+def fit_tempering(scores: np.ndarray, codes: np.ndarray) -> Tempering:
+    """Choose the temperature under which held-out rows' classes are least surprising."""
+    rows, smoothing = np.arange(len(codes)), 1 / (len(codes) + 2)
+
+    def surprise(log_sharpness: float) -> float:
+        logs = log_softmax(np.exp(log_sharpness) * scores, axis=1).clip(-30)
+        return -float(np.mean((1 - smoothing) * logs[rows, codes] + smoothing * logs.mean(axis=1)))
+
+    sharpness = float(np.exp(minimize_scalar(surprise, bounds=(-6, 4), options={"xatol": 0.02}).x))
+    return Tempering(
+        sharpness=sharpness, doubt=needed_doubt(softmax(sharpness * scores, axis=1), codes)
+    )
+
+
+def tempered(scores: np.ndarray, tempering: Tempering) -> np.ndarray:
+    shares, doubt = softmax(tempering["sharpness"] * scores, axis=1), tempering["doubt"]
+    return (1 - doubt) * shares + doubt / scores.shape[1]

@@ -9,13 +9,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from histolearn.datasets import Dataset
-from histolearn.evaluation.answer import answer
+from histolearn.evaluation.classifiers import GUESS
 from histolearn.evaluation.folds import Splitter
-from histolearn.evaluation.methods import Methods, kind_of
-from histolearn.evaluation.scores import SIGNIFICANCE, balanced_error, class_errors, p_among
-from histolearn.evaluation.trials import Trial, Trials, mean_sizes
+from histolearn.evaluation.methods import Methods, kind_of, label_of
+from histolearn.evaluation.permutation import permutation_test
+from histolearn.evaluation.scores import Intervals, Predictions
+from histolearn.evaluation.trials import Trial, Trials
+from histolearn.evaluation.verdict import Verdict
 
-_MEANS = ("mean_average_precision", "fit_time", "search_time")
+# The table's verdicts, as a page or a terminal words them.
+VERDICT_WORDS = {"within noise": "tied for best"}
+_FIGURES = ("error", "balanced_error", "auc", "mean_average_precision")
 
 
 def compare(
@@ -33,7 +37,7 @@ def compare(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Measure methods on the same random splits. One that fails does not stop the rest.
+    """Measure methods on the same splits. One that fails does not stop the rest.
 
     Parameters
     ----------
@@ -46,6 +50,8 @@ def compare(
         transformer's `distance`, or else by the Euclidean distance. A classifier that can also
         transform counts as a transformer.
     n_splits : int
+        The rows are dealt into five folds, and dealt again after every five splits. So each
+        multiple of 5 holds every row out equally often.
     groups : array-like, optional
         Related rows share a name here, and no split parts them. A method whose `fit` takes
         `groups` gets those of its training rows.
@@ -53,7 +59,8 @@ def compare(
         Makes the splits, in place of `n_splits` and `test_size`. A number gives that many
         shuffled, stratified folds.
     test_size : float
-        The share of each class to hold out. Every class keeps a training row.
+        The share of each class to hold out. Every class keeps a training row. Unless it is one
+        over a whole number of folds, each split is drawn at random.
     n_neighbors : int
         How many neighbours vote.
     histograms : bool
@@ -76,7 +83,9 @@ def compare(
         from the lowest error, and `note` gives the reason for a failure. `class_errors` maps
         each class to its error, and `balanced_error` is their mean. `kind` is "plain",
         "learned", "classifier" or "guess"; the last two retrieve nothing.
-        ``table.attrs["answer"]`` says in a sentence whether learning a metric helps.
+        `auc` is the mean over the classes, each against the rest. `error_interval`,
+        `auc_interval` and so on are 95 % intervals. ``table.attrs`` has the `answer`, a sentence
+        on whether learning a metric helps; the `recommended` method; and `permutation_p`.
 
     Examples
     --------
@@ -103,24 +112,33 @@ def compare(
         random_state=random_state,
         n_jobs=n_jobs,
     )
-    return summarise(trials, [trial for trial in trials if trial is not None])
+    table = summarise(trials, [trial for trial in trials if trial is not None])
+    table.attrs["permutation_p"] = permutation_test(trials.dataset, trials.codes, trials.units).p
+    return table
 
 
 def summarise(trials: Trials, done: Sequence[Trial]) -> pd.DataFrame:
     """The table of `compare`, from the trials that have ended so far."""
-    rows = {label: _row(trials, label, done) for label in trials.methods}
-    errors = {label: row["errors"] for label, row in rows.items() if row["verdict"] != "failed"}
-    shared = min(map(len, errors.values()), default=0)
-    if shared > 1 and len(errors) > 1:
-        sizes = mean_sizes(
-            [trial for trial in done if trial.method in errors and trial.split < shared]
-        )
-        on_shared = {label: own[:shared] for label, own in errors.items()}
-        for label, (verdict, p) in _verdicts(on_shared, *sizes).items():
-            rows[label].update(verdict=verdict, p_value=p)
+    verdict = Verdict(trials, done)
+    rows = {label: _row(trials, label, done, verdict) for label in trials.methods}
+    for label, (standing, p) in verdict.standings().items():
+        rows[label].update(verdict=standing, p_value=p)
     table = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="method"))
-    table.attrs["answer"] = answer(trials, done)
-    return table.sort_values("error", kind="stable")
+    method, passed_over = verdict.recommended()
+    judged_by = "balanced_error" if verdict.balanced else "error"
+    table.attrs = {"answer": verdict.sentence(), "recommended": method, "judged_by": judged_by}
+    table.attrs["beats_guessing"] = any(verdict.beats(r, verdict.guess) for r in verdict.contenders)
+    table.attrs["advice"] = passed_over
+    if method == GUESS:
+        table.attrs["advice"] = (
+            "Recommended: guessing the largest class, as no method is ahead of it."
+        )
+    elif method is not None:
+        labels = (label for label, own in trials.methods.items() if own is method)
+        table.attrs["advice"] = (
+            f"Recommended: {next(labels, label_of(method))}. {passed_over}".strip()
+        )
+    return table.sort_values(judged_by, kind="stable")
 
 
 def by_class(trials: Trials, table: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
@@ -150,39 +168,70 @@ def describe_splits(trials: Trials, done: Sequence[Trial]) -> str:
     each = list({trial.split: trial for trial in done}.values())
     sentences = []
     if each:
-        n_train, n_test = mean_sizes(each)
+        n_train, n_test = np.mean([(trial.n_train, len(trial.test)) for trial in each], axis=0)
         about = "about " if len({trial.n_train for trial in each}) > 1 else ""
         sentences.append(
             f"Each split trains on {about}{n_train:,.0f} samples and tests {n_test:,.0f}."
         )
+        times = np.bincount(
+            np.concatenate([trial.test for trial in each]), minlength=len(trials.codes)
+        )
+        if times.min() == times.max():
+            how_often = {1: "once", 2: "twice"}.get(times[0], f"{times[0]} times")
+            sentences.append(f"Every sample is tested {how_often}.")
     if trials.n_groups is not None:
         sentences.append(f"Each of the {trials.n_groups:,} groups is kept together, on one side.")
     return " ".join(sentences)
 
 
-def _row(trials: Trials, label: str, done: Sequence[Trial]) -> dict[str, Any]:
+def _row(trials: Trials, label: str, done: Sequence[Trial], verdict: Verdict) -> dict[str, Any]:
     own = [trial for trial in done if trial.method == label]
-    failed = any(trial.failed for trial in own)
     note = next((trial.note for trial in reversed(own) if trial.note), "")
-    own = [] if failed else own
-    scores = [trial.score for trial in own]
-    errors = np.array([score.error for score in scores])
-    means = {name: np.mean([getattr(t, name) for t in own]) if own else np.nan for name in _MEANS}
-    by_class = class_errors(scores) if own else np.full(len(trials.classes), np.nan)
-    return {
-        "error": errors.mean() if own else np.nan,
-        "error_std": errors.std(ddof=1) if len(own) > 1 else np.nan,
-        **means,
+    own = [] if label in verdict.failed else own
+    row: dict[str, Any] = {
+        "error": np.nan,
+        "error_std": np.nan,
+        "mean_average_precision": np.nan,
+        "fit_time": np.mean([trial.fit_time for trial in own]) if own else np.nan,
+        "search_time": np.mean([trial.search_time for trial in own]) if own else np.nan,
         "splits": len(own),
-        "verdict": "failed" if failed else "undecided",
+        "verdict": "failed" if label in verdict.failed else "undecided",
         "p_value": np.nan,
         "note": note,
-        "errors": errors,
+        "errors": np.empty(0),
         "retrieval": _mean_curve(own),
-        "balanced_error": balanced_error(scores) if own else np.nan,
-        "class_errors": dict(zip(trials.classes.tolist(), by_class.tolist(), strict=True)),
+        "balanced_error": np.nan,
+        "class_errors": dict.fromkeys(trials.classes.tolist(), np.nan),
         "kind": kind_of(trials.methods[label]),
+        "auc": np.nan,
+        **{f"{name}_interval": (np.nan, np.nan) for name in _FIGURES},
     }
+    if own:
+        # Until the others catch up, a method shows the splits on which it is judged.
+        result = verdict.results.get(label) or Predictions(trials, own)
+        row |= _figures(result, trials.classes.tolist())
+    return row
+
+
+def _figures(result: Predictions, classes: list[Any]) -> dict[str, Any]:
+    intervals, errors = Intervals(result.units, result.overlap), result.errors
+    n_for_balance = 1 / np.sum(result.weights(balanced=True) ** 2)
+    figures = {
+        "error": (result.mean(result.loss), 100, None),
+        "balanced_error": (result.mean(result.loss, balanced=True), 100, n_for_balance),
+        "auc": (result.auc(), 1, n_for_balance),
+        "mean_average_precision": (result.precision(), 1, None),
+    }
+    row = {
+        "splits": len(errors),
+        "errors": errors,
+        "error_std": errors.std(ddof=1) if len(errors) > 1 else np.nan,
+        "class_errors": dict(zip(classes, result.class_means(result.loss).tolist(), strict=True)),
+    }
+    for name, (figure, top, n_rows) in figures.items():
+        if figure is not None:
+            row |= {name: figure.value, f"{name}_interval": intervals.of(figure, top, n_rows)}
+    return row
 
 
 def _mean_curve(own: list[Trial]) -> np.ndarray:
@@ -191,16 +240,3 @@ def _mean_curve(own: list[Trial]) -> np.ndarray:
         return np.empty(0)
     length = min(len(trial.retrieval) for trial in own)
     return np.mean([trial.retrieval[:length] for trial in own], axis=0)
-
-
-def _verdicts(
-    errors: dict[str, np.ndarray], n_train: float, n_test: float
-) -> dict[str, tuple[str, float]]:
-    """Test each method against the one of lowest error."""
-    leader = min(errors, key=lambda label: errors[label].mean())
-    verdicts = {}
-    for label in errors.keys() - {leader}:
-        p = p_among(len(errors), errors[label] - errors[leader], n_train, n_test)
-        verdicts[label] = ("worse" if p < SIGNIFICANCE else "within noise", p)
-    alone = all(verdict == "worse" for verdict, _ in verdicts.values())
-    return verdicts | {leader: ("best" if alone else "within noise", np.nan)}

@@ -1,4 +1,4 @@
-"""The splits that a scikit-learn splitter gives."""
+"""Folds: those that test every row equally often, and those that a splitter gives."""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -15,9 +15,35 @@ from sklearn.model_selection import (
 
 from histolearn.datasets import Dataset
 from histolearn.evaluation.holdout import related_samples
+from histolearn.learners.common.groups import deal_whole_groups
 
 Fold: TypeAlias = tuple[np.ndarray, np.ndarray]  # the training rows, and the test rows
 Splitter: TypeAlias = int | BaseCrossValidator | BaseShuffleSplit | Iterable[Fold]
+
+
+def dealt_folds(
+    codes: np.ndarray, groups: np.ndarray | None, n_folds: int, rng: np.random.Generator
+) -> list[Fold]:
+    """Hold each row out once, with its group. A class that lies within one group always trains.
+
+    There are fewer folds if there are too few groups to fill them.
+    """
+    rows = np.arange(len(codes))
+    groups = rows if groups is None else groups
+    turns = deal_whole_groups(codes, groups, n_folds, rng)
+    n_turns = np.bincount(np.unique(np.column_stack([codes, turns]), axis=0)[:, 0])
+    turns[np.isin(groups, groups[n_turns[codes] == 1])] = -1
+    return [(rows[turns != turn], rows[turns == turn]) for turn in np.unique(turns[turns >= 0])]
+
+
+def repeated_folds(dataset: Dataset, n_folds: int, n_splits: int, seed: int) -> list[Fold]:
+    """Deal the rows into folds, and deal again, until there are that many splits."""
+    codes, related = np.unique(dataset.y, return_inverse=True)[1], related_samples(dataset)
+    rng = np.random.default_rng(seed)
+    folds: list[Fold] = []
+    while len(folds) < n_splits and (dealt := dealt_folds(codes, related, n_folds, rng)):
+        folds += dealt
+    return folds[:n_splits]
 
 
 def folds_of(cv: Splitter, dataset: Dataset, seed: int) -> list[Fold]:

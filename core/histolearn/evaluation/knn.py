@@ -142,6 +142,13 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
         """
         return votes_on_mapped(self, self._mapped(X)).shares
 
+    def own_probabilities(self, queries: Matrix) -> np.ndarray | None:
+        """The learner's probabilities of mapped rows, if it has any for the stored classes."""
+        for learner in steps_of(self.metric_)[-1:]:
+            if isinstance(learner, Learner) and np.array_equal(learner.classes_, self.classes_):
+                return learner.class_shares(queries)
+        return None
+
     def _mapped(self, X: ArrayLike | None) -> Matrix | None:
         check_is_fitted(self)
         if X is None:
@@ -213,12 +220,14 @@ def votes_on_mapped(
     np.add.at(shares, (rows[:, None], codes), weights)
     shares /= shares.sum(axis=1, keepdims=True)
     winners = codes[rows, np.take_along_axis(shares, codes, 1).argmax(axis=1)]
-    scores = class_scores_of(knn, queries)
+    scores = None if queries is None else knn.own_probabilities(queries)
     if scores is None and knn._calibration is not None:
         near, apart = knn._search(queries, WITNESSES)
         curve = knn._calibration["weights"]
         shares = class_chances(curve, knn._codes[near], apart, winners, len(knn.classes_))
-    elif scores is not None and own_labels(knn.metric_, queries) is not None:
+    elif scores is not None and (
+        isinstance(knn.metric_, str) or own_labels(knn.metric_, queries) is not None
+    ):
         shares, winners = scores, scores.argmax(axis=1)
     elif scores is not None:  # in a model of format 1, the vote's class takes the highest score
         shares, leaders = scores, scores.argmax(axis=1)
@@ -226,16 +235,6 @@ def votes_on_mapped(
     tied = np.flatnonzero((shares == shares.max(axis=1, keepdims=True)).sum(axis=1) > 1)
     shares[tied, winners[tied]] = np.nextafter(shares[tied, winners[tied]], 1)
     return Votes(found, shares, winners)
-
-
-def class_scores_of(knn: MetricKNN, queries: Matrix | None) -> np.ndarray | None:
-    """The learner's own probabilities, if it has any for the classes of the stored rows."""
-    if queries is None:
-        return None
-    for learner in steps_of(knn.metric_)[-1:]:
-        if isinstance(learner, Learner) and np.array_equal(learner.classes_, knn.classes_):
-            return learner.class_shares(queries)
-    return None
 
 
 def with_calibration(knn: MetricKNN) -> tuple[MetricKNN, float | None]:

@@ -99,10 +99,20 @@ def group_arguments(model: BaseEstimator, groups: ArrayLike | None) -> dict[str,
 
 def own_labels(model: Method | None, mapped: Matrix) -> np.ndarray | None:
     """The labels that a fitted model gives to rows that it has mapped, if it needs no vote."""
+    learner = _last_learner(model)
+    return None if learner is None else learner.own_labels(mapped)
+
+
+def own_probabilities(model: Method | None, mapped: Matrix) -> np.ndarray | None:
+    learner = _last_learner(model)
+    return None if learner is None else learner.class_shares(mapped)
+
+
+def _last_learner(model: Method | None) -> Learner | None:
     while isinstance(model, Pipeline | FrozenEstimator):
         model = model[-1] if isinstance(model, Pipeline) else model.estimator
     model = getattr(model, "best_estimator_", model)
-    return model.own_labels(mapped) if isinstance(model, Learner) else None
+    return model if isinstance(model, Learner) else None
 
 
 def label_of(method: Method) -> str:

@@ -1,64 +1,154 @@
-"""How a method did on one split, class by class, and whether a gap over splits is noise."""
+"""A method's out-of-fold predictions, and the figures and intervals that follow from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.stats import rankdata
 
-SIGNIFICANCE = 0.05
+from histolearn.evaluation.calibration import (
+    class_chances,
+    evidence,
+    fit_tempering,
+    fit_weights,
+    tempered,
+)
+from histolearn.evaluation.methods import kind_of
+from histolearn.evaluation.trials import Trial, Trials
+
+_RESAMPLES, _MOST_RESAMPLED_UNITS = 1000, 5000
+_Z = 1.96
 
 
-@dataclass(frozen=True, eq=False)
-class Score:
-    """How many rows of each class were tested, and how many were missed. Errors are in per cent."""
+class Estimate(NamedTuple):
+    """A mean over the tested rows, and how far each row moves it."""
 
-    tested: np.ndarray
-    missed: np.ndarray
+    value: float
+    influence: np.ndarray
 
-    @classmethod
-    def of(cls, wrong: np.ndarray, codes: np.ndarray, n_classes: int) -> "Score":
-        return cls(
-            np.bincount(codes, minlength=n_classes), np.bincount(codes[wrong], minlength=n_classes)
+
+class Predictions:
+    """What one method said of each row while that was held out. Errors are in per cent."""
+
+    def __init__(self, trials: Trials, own: Sequence[Trial], *, as_guess: bool = False) -> None:
+        self.label, self._own = own[0].method, own
+        self.kind = "guess" if as_guess else kind_of(trials.methods[self.label])
+        tested = np.concatenate([trial.test for trial in own])
+        self.rows, self._places, self._times = np.unique(
+            tested, return_inverse=True, return_counts=True
+        )
+        self.codes, self.n_classes = trials.codes[self.rows], len(trials.classes)
+        self.units = np.unique(trials.units[self.rows], return_inverse=True)[1]
+        called = [np.full(len(t.test), t.largest) if as_guess else t.called for t in own]
+        self._called = np.concatenate(called)
+        self.errors = np.array(
+            [100 * np.mean(c != trials.codes[t.test]) for c, t in zip(called, own, strict=True)]
+        )
+        self.loss = 100 * self._by_row(self._called != trials.codes[tested])
+        self._class_sizes = np.bincount(self.codes, minlength=self.n_classes)
+        # Splits share their training rows, so their results vary more than independent ones would.
+        self.overlap = 1 + float(np.mean([len(trial.test) / trial.n_train for trial in own]))
+        self.overlap = min(self.overlap, 2)
+
+    def _by_row(self, values: np.ndarray) -> np.ndarray:
+        """The mean over the splits that tested each row."""
+        sums = np.zeros((len(self.rows), *values.shape[1:]))
+        np.add.at(sums, self._places, values)
+        return (sums.T / self._times).T
+
+    def weights(self, balanced: bool) -> np.ndarray:
+        """Each row's share of a mean in which every row, or every class, counts alike."""
+        if balanced:
+            return 1 / (self._class_sizes[self.codes] * np.count_nonzero(self._class_sizes))
+        return self._times / self._times.sum()
+
+    def mean(self, values: np.ndarray, *, balanced: bool = False) -> Estimate:
+        weights = self.weights(balanced)
+        value = float(weights @ values)
+        centres = self.class_means(values)[self.codes] if balanced else value
+        return Estimate(value, weights * (values - centres))
+
+    def class_means(self, values: np.ndarray) -> np.ndarray:
+        """NaN for a class that no split tested."""
+        sums = np.bincount(self.codes, values, self.n_classes)
+        return sums / np.where(self._class_sizes, self._class_sizes, np.nan)
+
+    def precision(self) -> Estimate | None:
+        if self._own[0].precisions is None or self.kind == "guess":
+            return None
+        return self.mean(self._by_row(np.hstack([np.asarray(t.precisions) for t in self._own])))
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """A row for each tested row. Votes and scores are calibrated as a saved model's are."""
+        own, truth = self._own, self.codes[self._places]
+        if self.kind == "guess":
+            return np.tile(self._class_sizes / len(self.rows), (len(self.rows), 1))
+        if own[0].probabilities is not None:
+            return self._by_row(np.vstack([np.asarray(trial.probabilities) for trial in own]))
+        if own[0].scores is not None:
+            scores = np.vstack([np.asarray(trial.scores) for trial in own])
+            return self._by_row(tempered(scores, fit_tempering(scores, truth)))
+        near = [(*trial.neighbors, trial.called) for trial in own if trial.neighbors is not None]
+        curve = fit_weights(np.vstack([evidence(*each) for each in near]), self._called == truth)
+        return self._by_row(
+            np.vstack([class_chances(curve, *each, self.n_classes) for each in near])
         )
 
-    @property
-    def error(self) -> float:
-        return 100 * int(self.missed.sum()) / int(self.tested.sum())
-
-    @property
-    def balanced_step(self) -> float:
-        """How far one row of the smallest class moves the balanced error."""
-        sizes = self.tested[self.tested > 0]
-        return 100 / (len(sizes) * int(sizes.min()))
+    def auc(self) -> Estimate:
+        return auc_of(self.probabilities, self.codes)
 
 
-def class_errors(scores: Sequence[Score]) -> np.ndarray:
-    """Each class's mean error over the splits that test it; NaN if none does."""
-    tested = np.array([score.tested for score in scores])
-    errors = 100 * np.array([score.missed for score in scores]) / np.maximum(tested, 1)
-    splits = np.count_nonzero(tested, axis=0)
-    return np.divide(errors.sum(axis=0), splits, out=np.full(len(splits), np.nan), where=splits > 0)
+def auc_of(probabilities: np.ndarray, codes: np.ndarray) -> Estimate:
+    """The mean over the classes of the area under the ROC curve of each against the rest.
 
-
-def balanced_error(scores: Sequence[Score]) -> float:
-    """The mean of the classes' errors, so that a small class counts as much as a large one."""
-    return float(np.nanmean(class_errors(scores)))
-
-
-def p_value(gaps: np.ndarray, n_train: float, n_test: float, step: float = 0) -> float:
-    """Nadeau and Bengio's corrected resampled t-test, two-sided.
-
-    `step` is how far one test row can move the error, where rows do not all count alike.
+    The influences are DeLong's: the share of the other side that a row is rightly ranked against.
     """
-    # Errors move in steps of one test row, so gaps that happen to be equal prove no precision.
-    variance = max(gaps.var(ddof=1), max(step, 100 / n_test) ** 2)
-    t = gaps.mean() / np.sqrt(variance * (1 / len(gaps) + n_test / n_train))
-    return float(2 * stdtr(len(gaps) - 1, -abs(t)))
+    areas, influence = [], np.zeros(len(codes))
+    present = np.unique(codes)
+    for code in present if len(present) > 1 else ():
+        scores, is_in = probabilities[:, code], codes == code
+        ranks, n_in, n_out = rankdata(scores), is_in.sum(), (~is_in).sum()
+        above = (ranks[is_in] - rankdata(scores[is_in])) / n_out
+        below = 1 - (ranks[~is_in] - rankdata(scores[~is_in])) / n_in
+        areas.append(above.mean())
+        influence[is_in] += (above - areas[-1]) / n_in
+        influence[~is_in] += (below - areas[-1]) / n_out
+    return Estimate(float(np.mean(areas)) if areas else np.nan, influence / len(present))
 
 
-def p_among(
-    n_methods: int, gaps: np.ndarray, n_train: float, n_test: float, step: float = 0
-) -> float:
-    """`p_value`, with Bonferroni's correction for the rivals of the best of `n_methods`."""
-    return min(1.0, max(1, n_methods - 1) * p_value(gaps, n_train, n_test, step))
+@lru_cache(maxsize=1)
+def _draws(n_units: int) -> np.ndarray:
+    """How often each resample holds each unit."""
+    shares = np.full(n_units, 1 / n_units)
+    return np.random.default_rng(0).multinomial(n_units, shares, _RESAMPLES).astype(np.float32)
+
+
+class Intervals:
+    """95 % intervals, by resampling whole units: groups, or rows with their copies."""
+
+    def __init__(self, units: np.ndarray, overlap: float = 1) -> None:
+        self._units, self._widening = units, np.sqrt(overlap)
+        n_units, rng = units.max() + 1, np.random.default_rng(0)
+        # Units beyond so many are pooled, which leaves the spread of their sum as it is.
+        self._pools = rng.permutation(n_units) % _MOST_RESAMPLED_UNITS
+        n_pools = min(n_units, _MOST_RESAMPLED_UNITS)
+        self._draws = _draws(int(n_pools))
+
+    def of(self, figure: Estimate, top: float, n_rows: float | None = None) -> tuple[float, float]:
+        """The figure runs from 0 to `top`, and is worth a mean over `n_rows`, by default all."""
+        if np.isnan(figure.value):
+            return np.nan, np.nan
+        by_pool = np.bincount(self._pools[self._units], figure.influence)
+        low, high = figure.value + self._widening * np.quantile(
+            self._draws @ by_pool.astype(np.float32), [0.025, 0.975]
+        )
+        # Resampling sees no doubt in a perfect record, as Wilson's interval does.
+        share, n = min(max(figure.value / top, 0), 1), n_rows or len(self._units)
+        middle = (share + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
+        reach = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+        if figure.influence.any() and min(share, 1 - share) * n > 10:
+            return float(max(low, 0)), float(min(high, top))
+        low, high = min(low, top * (middle - reach)), max(high, top * (middle + reach))
+        return float(max(low, 0)), float(min(high, top))

@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from time import perf_counter
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils import get_tags
@@ -15,8 +17,9 @@ from histolearn.datasets import Dataset
 from histolearn.distances.histograms import Matrix, as_compact, densified
 from histolearn.distances.neighbors import VOTERS
 from histolearn.distances.table import DISTANCES, distance_blocks, prepare_rows
-from histolearn.evaluation.classifiers import CLASSIFIERS
-from histolearn.evaluation.folds import Splitter, folds_of
+from histolearn.evaluation.calibration import WITNESSES
+from histolearn.evaluation.classifiers import CLASSIFIERS, Classifier
+from histolearn.evaluation.folds import Splitter, folds_of, repeated_folds
 from histolearn.evaluation.holdout import (
     HoldOut,
     comparable_rows,
@@ -24,6 +27,7 @@ from histolearn.evaluation.holdout import (
     hold_out,
     holdout_rows,
     holds_counts,
+    related_samples,
 )
 from histolearn.evaluation.methods import (
     Method,
@@ -33,10 +37,10 @@ from histolearn.evaluation.methods import (
     group_arguments,
     kind_of,
     make_learner,
+    own_probabilities,
     steps_within_memory,
 )
 from histolearn.evaluation.retrieval import average_precisions, correct_so_far
-from histolearn.evaluation.scores import Score
 from histolearn.evaluation.voting import search_and_vote
 from histolearn.features import refit
 from histolearn.learners.common.base import Learner
@@ -45,30 +49,34 @@ from histolearn.learners.common.groups import encode_groups
 
 _WARM_UP_CLASSES, _WARM_UP_ROWS, _WARM_UP_STEPS = 3, 10, 3
 _SMALL_CELLS = 1 << 22
-_UNSCORED = Score(np.empty(0), np.empty(0))
+_COLLAPSED = "Collapsed: all samples look alike."
+_NONE = np.empty(0, int)
+_UNSEEN_SCORE = -1e3  # of a class that the training rows lack
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One method on one split. Times are in seconds."""
+    """One method on one split. Classes are given as codes, and times in seconds.
+
+    How sure the method is shows in one of `probabilities`, `scores` and `neighbors`.
+    """
 
     method: str
     split: int
     n_train: int
-    guess: Score  # of always answering the largest class among the training rows
-    score: Score = _UNSCORED
-    mean_average_precision: float = np.nan
+    test: np.ndarray  # the rows
+    largest: int  # the class that guessing gives
+    called: np.ndarray = field(default_factory=lambda: _NONE)
+    probabilities: np.ndarray | None = None
+    scores: np.ndarray | None = None
+    neighbors: tuple[np.ndarray, np.ndarray] | None = None  # their classes and distances
+    precisions: np.ndarray | None = None  # each query's average precision
     fit_time: float = np.nan
     search_time: float = np.nan
     retrieval: np.ndarray = field(default_factory=lambda: np.empty(0))
     note: str = ""
     failed: bool = False
-
-
-def mean_sizes(trials: Sequence[Trial]) -> tuple[float, float]:
-    """The mean numbers of training and test rows, which vary where groups are kept whole."""
-    n_train, n_test = np.mean([(t.n_train, t.guess.tested.sum()) for t in trials], axis=0)
-    return float(n_train), float(n_test)
+    collapsed: bool = False
 
 
 def reason(error: Exception) -> str:
@@ -101,7 +109,7 @@ class Trials:
         if not 0 < check_number("test_size", test_size, 0, 1) < 1:
             raise ValueError(f"test_size must be above 0 and below 1, not {test_size!r}.")
         self._voters = check_integer("n_neighbors", n_neighbors, 1)
-        self._seed = check_integer("random_state", random_state, 0)
+        self.seed = check_integer("random_state", random_state, 0)
         self._test_size, self._ground, self._n_jobs = test_size, ground_distance, n_jobs
         X = as_compact(dataset.X)
         self.classes, codes = encode_labels(dataset.y, X.shape[0])
@@ -109,45 +117,60 @@ class Trials:
         groups = encode_groups(dataset.groups, X.shape[0])
         self.n_groups = None if groups is None else len(np.unique(groups))
         self.groups_name = dataset.guesses["groups"].value if "groups" in dataset.guesses else None
-        self._dataset = replace(dataset, X=X, y=codes, groups=groups)
-        self._folds = None if cv is None else folds_of(cv, self._dataset, self._seed)
-        if self._folds is None:
-            divide(self._dataset, test_size=test_size)  # refuse now what cannot be divided
-        else:
+        self.codes = codes
+        self.dataset = replace(dataset, X=X, y=codes, groups=groups)
+        self._folds = None
+        if cv is not None:
+            self._folds = folds_of(cv, self.dataset, self.seed)
             self.n_splits = len(self._folds)
+        else:
+            divide(self.dataset, test_size=test_size)  # refuse now what cannot be divided
+            if np.isclose(n_folds := round(1 / test_size), 1 / test_size):
+                folds = repeated_folds(self.dataset, n_folds, self.n_splits, self.seed)
+                self._folds = folds if len(folds) == self.n_splits else None
+        related = related_samples(self.dataset)
+        # What is resampled and permuted as a whole: a group, a row with its copies, or a row.
+        self.units = np.arange(len(codes)) if related is None else related
+
+    def held_out(self, split: int) -> HoldOut:
+        if self._folds is None:
+            seed = np.random.SeedSequence(self.seed).generate_state(self.n_splits)[split]
+            return hold_out(self.dataset, int(seed), test_size=self._test_size)
+        train, test = self._folds[split]
+        classes = np.arange(len(self.classes))
+        return HoldOut(refit(self.dataset, train), train, test, classes, self.codes)
 
     def splits(self) -> Iterator[HoldOut]:
-        if self._folds is None:
-            for seed in np.random.SeedSequence(self._seed).generate_state(self.n_splits):
-                yield hold_out(self._dataset, int(seed), test_size=self._test_size)
-            return
-        classes, codes = np.arange(len(self.classes)), self._dataset.y
-        for train, test in self._folds:
-            yield HoldOut(refit(self._dataset, train), train, test, classes, codes)
+        return map(self.held_out, range(self.n_splits))
 
     def __iter__(self) -> Iterator[Trial | None]:
         working = dict(self.methods)
-        for split, held in enumerate(self.splits()):
-            X = comparable_rows(held.dataset)
-            largest = np.bincount(held.codes[held.train]).argmax()
-            guess = _score(held.codes[held.test] != largest, held)
-            yield None
-            for label, method in list(working.items()):
-                trial = Trial(label, split, len(held.train), guess)
-                try:
-                    if split == 0:
-                        yield from self._warm_up(method, X, held)
-                    rows = X if _keeps_sparse(method, X) else densified(X)
-                    if kind_of(method) in ("plain", "learned"):
-                        trial = yield from self._search(trial, method, rows, held)
-                    else:
-                        trial = self._classify(trial, method, rows, held)
-                except Exception as error:
-                    del working[label]
-                    trial = replace(trial, note=reason(error), failed=True)
+        for split in range(self.n_splits):
+            for trial in self.of_split(split, list(working)):
+                if trial is not None and trial.failed:
+                    del working[trial.method]
                 yield trial
             if not working:
                 return
+
+    def of_split(self, split: int, labels: Sequence[str]) -> Iterator[Trial | None]:
+        held = self.held_out(split)
+        X, largest = comparable_rows(held.dataset), np.bincount(held.codes[held.train]).argmax()
+        yield None
+        for label in labels:
+            trial = Trial(label, split, len(held.train), held.test, int(largest))
+            method = self.methods[label]
+            try:
+                if split == 0:
+                    yield from self._warm_up(method, X, held)
+                rows = X if _keeps_sparse(method, X) else densified(X)
+                if kind_of(method) in ("plain", "learned"):
+                    trial = yield from self._search(trial, method, rows, held)
+                else:
+                    trial = self._classify(trial, method, rows, held)
+            except Exception as error:
+                trial = replace(trial, note=reason(error), failed=True)
+            yield trial
 
     def _model(self, method: Method) -> BaseEstimator | None:
         """A fresh estimator, or None for a fixed distance."""
@@ -156,8 +179,8 @@ class Trials:
         if method in DISTANCES:
             return None
         if method in CLASSIFIERS:
-            return CLASSIFIERS[method].make(holds_counts(self._dataset), self._seed, self._n_jobs)
-        return make_learner(method, {}, self._seed, n_jobs=self._n_jobs)
+            return CLASSIFIERS[method](holds_counts(self.dataset), self.seed, self._n_jobs)
+        return make_learner(method, {}, self.seed, n_jobs=self._n_jobs)
 
     def _warm_up(self, method: Method, X: Matrix, held: HoldOut) -> Iterator[None]:
         """Compile the kernels on a few rows, off the clock."""
@@ -178,28 +201,42 @@ class Trials:
     def _classify(self, trial: Trial, method: Method, X: Matrix, held: HoldOut) -> Trial:
         """Fit a classifier and let it label the test rows. Returns `trial`, filled in."""
         train, groups, note = held.train, held.training_groups, ""
-        if isinstance(method, str):
-            labels, entry = held.codes, CLASSIFIERS[method]
-            model = entry.make(holds_counts(held.dataset), self._seed, self._n_jobs)
-            if entry.most_rows is not None and len(train) > entry.most_rows:
-                sample = holdout_rows(labels[train], self._seed, at_most=entry.most_rows)
-                train, groups = train[np.sort(np.concatenate(sample))], None
-                note = f"Trained on a sample of {len(train):,} rows, to bound its memory."
-        else:  # the user's own may know the classes by name, as in `class_weight`
-            labels, model = self.classes[held.codes], clone(method)
+        model: Any = self._model(method)
+        # The user's own may know the classes by name, as in `class_weight`.
+        classes = held.classes if isinstance(model, Classifier) else self.classes
+        if isinstance(model, Classifier) and len(train) > (model.most_rows or len(train)):
+            sample = holdout_rows(held.codes[train], self.seed, at_most=model.most_rows)
+            train, groups = train[np.sort(np.concatenate(sample))], None
+            note = f"Trained on a sample of {len(train):,} rows, to bound its memory."
         start = perf_counter()
-        model.fit(X[train], labels[train], **group_arguments(model, groups))
-        fitted = perf_counter()
-        predicted = np.ravel(model.predict(X[held.test]))
-        if not set(predicted.tolist()) <= set(labels.tolist()):
-            raise ValueError("It predicts values that are not classes of y. Give a classifier.")
+        model.fit(X[train], classes[held.codes[train]], **group_arguments(model, groups))
+        fitted, queries, places = perf_counter(), X[held.test], pd.Index(classes).get_indexer
+        if isinstance(model, Classifier):
+            scores = self._widened(model.scores(queries), model.classes_, _UNSEEN_SCORE)
+            trial = replace(trial, called=scores.argmax(axis=1), scores=scores)
+        else:
+            called = places(np.ravel(model.predict(queries)))
+            if (called < 0).any():
+                raise ValueError("It predicts values that are not classes of y. Give a classifier.")
+            trial = replace(trial, called=called, scores=np.eye(len(classes))[called])
+            if hasattr(model, "predict_proba"):
+                shares = self._widened(model.predict_proba(queries), places(model.classes_), 0)
+                trial = replace(trial, probabilities=shares, scores=None)
+            elif hasattr(model, "decision_function"):
+                scores = model.decision_function(queries)
+                scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+                trial = replace(
+                    trial, scores=self._widened(scores, places(model.classes_), _UNSEEN_SCORE)
+                )
         return replace(
-            trial,
-            score=_score(predicted != labels[held.test], held),
-            fit_time=fitted - start,
-            search_time=perf_counter() - fitted,
-            note=note,
+            trial, fit_time=fitted - start, search_time=perf_counter() - fitted, note=note
         )
+
+    def _widened(self, columns: np.ndarray, codes: np.ndarray, fill: float) -> np.ndarray:
+        """A column for every class, also for those that the training rows lack."""
+        every = np.full((len(columns), len(self.classes)), fill, np.float32)
+        every[:, codes] = columns
+        return every
 
     def _search(
         self, trial: Trial, method: Method, X: Matrix, held: HoldOut
@@ -219,14 +256,17 @@ class Trials:
             gallery, queries = model.transform(gallery), model.transform(queries)
         metric = distance_of(method if model is None else model)
         prepared = prepare_rows(queries, gallery, metric, ("The test set", "The training set"))
-        voters, precisions, curves = [], [], []
+        voters, distances, precisions, curves = [], [], [], []
+        n_kept = max(self._voters, WITNESSES)
         for rows, block in distance_blocks(*prepared, self._n_jobs, ground_distance=self._ground):
             found = np.argsort(block, kind="stable")
             correct = known[found] == asked[rows, None]
-            voters.append(found[:, : self._voters].copy())  # a view would keep the whole block
+            voters.append(found[:, :n_kept].copy())  # a view would keep the whole block
+            distances.append(np.take_along_axis(block, found[:, :WITNESSES], axis=1))
             precisions.append(average_precisions(correct))
             curves.append(correct_so_far(correct))
             yield None
+        own = own_probabilities(model, queries)
         _, called = search_and_vote(
             queries,
             gallery,
@@ -238,8 +278,11 @@ class Trials:
         )
         return replace(
             trial,
-            score=_score(called != asked, held),
-            mean_average_precision=np.concatenate(precisions).mean(),
+            called=called,
+            probabilities=None if own is None else self._widened(own, np.unique(known), 0),
+            neighbors=(known[np.vstack(voters)[:, :WITNESSES]], np.vstack(distances)),
+            precisions=np.concatenate(precisions),
+            collapsed=_COLLAPSED in note,
             fit_time=fit_time,
             search_time=perf_counter() - start,
             retrieval=np.vstack(curves).mean(axis=0),
@@ -258,10 +301,6 @@ def _keeps_sparse(method: Method, X: Matrix) -> bool:
     return is_large and isinstance(method, BaseEstimator) and get_tags(method).input_tags.sparse
 
 
-def _score(wrong: np.ndarray, held: HoldOut) -> Score:
-    return Score.of(wrong, held.codes[held.test], len(held.classes))
-
-
 def _fit(
     model: BaseEstimator, X: Matrix, y: np.ndarray, groups: np.ndarray | None, is_named: bool
 ) -> Generator[None, None, str]:
@@ -274,6 +313,11 @@ def _fit(
     steps, on_rank = steps_within_memory(model, X, y, groups, may_lower_rank=is_named)
     note = ""
     for step in steps:
-        note = "Collapsed: all samples look alike." if step.collapsed else ""
+        note = _COLLAPSED if step.collapsed else ""
         yield None
     return f"{on_rank} {note}".strip()
+
+
+def usual_splits(dataset: Dataset) -> int:
+    """A small set is dealt twice, since the luck of one deal shows in its figures."""
+    return 10 if dataset.X.shape[0] < 1000 else 5

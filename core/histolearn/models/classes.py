@@ -7,6 +7,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from histolearn.distances.histograms import Rows
+from histolearn.evaluation.calibrated import CalibratedKNN
+from histolearn.evaluation.classifiers import CLASSIFIERS
 from histolearn.evaluation.knn import MetricKNN
 from histolearn.features import FEATURES
 from histolearn.features.text import BagOfWords
@@ -26,6 +28,8 @@ _OTHERS: dict[str, type] = {
     **{f"image-{name}": cls for name, cls in FEATURES.items()},
     "bag-of-words": BagOfWords,
     "knn": MetricKNN,
+    "calibrated-knn": CalibratedKNN,
+    **{f"classifier-{name}": cls for name, cls in CLASSIFIERS.items()},
     "row-scaler": RowScaler,
     "pipeline": Pipeline,
     "normalizer": Normalizer,

@@ -24,7 +24,7 @@ def with_declared_roles(table: RawTable, options: Options, log: Decisions) -> Ra
     roles = declared_roles(table) if table.roles == Roles() else None
     if roles is None:
         return table
-    log.notes.append(f"The table is laid out as those of {roles.tool} are.")
+    log.notes.append(f"The table has the layout of {roles.tool}.")
     names = [roles.renamed.get(name, name) for name in table.names]
     if len(set(names)) == len(names):
         former, read_column = dict(zip(names, table.names, strict=True)), table.read_column

@@ -1,0 +1,1 @@
+"""What a paper needs beyond the verdict: bins, suspects, confounders and a second study."""
