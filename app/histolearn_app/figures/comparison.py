@@ -31,7 +31,8 @@ def error_against_time(table: pd.DataFrame, looks: Looks) -> Scene:
     seconds = np.maximum(table["fit_time"] + table["search_time"], _SHORTEST_TIME)
     first = int(np.floor(np.log10(seconds.min() / 1.3)))
     last = int(np.ceil(np.log10(seconds.max() * 1.3)))
-    x, error, spread = np.log10(seconds) - first, table["error"], table["error_std"].fillna(0)
+    x = np.log10(seconds) - first
+    error, spread = table["error"], table["error_std"].fillna(0)
     low, high = (error - spread).clip(0), error + spread
     bars, marks = [], []
     for method in table.index:

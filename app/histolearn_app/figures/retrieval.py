@@ -16,8 +16,8 @@ from histolearn_app.training.split import Split
 
 class RetrievalResults(NamedTuple):
     title: list[Span]
-    query: list[object]
-    rows: list[list[object]]
+    query: list[object]  # a tile: [picture URL, label, "right" or "wrong", row number, id]
+    rows: list[list[object]]  # each is [title, score, tiles]
 
 
 def sample_results(frame: Frame, query: int, cell: ConfusionCell | None = None) -> RetrievalResults:
@@ -30,9 +30,11 @@ def sample_results(frame: Frame, query: int, cell: ConfusionCell | None = None) 
         title = [*titled("Retrieval", nearest), hint("; click one to see why")]
     else:
         title = [span("Retrieval", "title"), *place_in_cell(frame, cell, query)]
+    label = f"query: {split.label(query)}"
+    query_tile: list[object] = [sample_url(split, query), label, "", None, _id(split, query)]
     return RetrievalResults(
         title,
-        [sample_url(split, query), f"query: {split.label(query)}", "", None, _id(split, query)],
+        query_tile,
         [
             _scored_row(split, PLAIN_NAMES[split.plain], plain, query),
             _scored_row(split, frame.metric_name, learned, query),
@@ -44,7 +46,8 @@ def outside_results(frame: Frame, query: OutsideQuery) -> RetrievalResults:
     """A dropped or drawn query has no class, so no result is right or wrong."""
     split = frame.split
     rows: list[list[object]] = []
-    for title, model in (PLAIN_NAMES[split.plain], None), (frame.metric_name, frame.model):
+    metrics = [(PLAIN_NAMES[split.plain], None), (frame.metric_name, frame.model)]
+    for title, model in metrics:
         tiles = [_tile(split, i) for i in query.neighbors(model)]
         rows.append([title, "", tiles])
     url = bars_url(query.row[0]) if query.picture is None else picture_url(query.picture)

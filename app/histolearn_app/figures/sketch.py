@@ -10,51 +10,56 @@ from histolearn_app.figures.words import hint, span, titled
 from histolearn_app.training.sketch import Bars, Drawing
 
 _TITLE = "Your own query"
-_BESIDE = 1.15  # where the second square begins
-_LETTERS_ACROSS = 130  # that fit under the bars, in two lines
+_PREVIEW_LEFT = 1.15  # the pad spans x from 0 to 1, and its preview stands beside it
+_FULL_INK = 16  # the darkest pixel of a digit
+_LETTERS_ACROSS = 130  # how many fit under the bars, in two lines
 
 
 def _square(ink: np.ndarray, left: float) -> list[Layer]:
     layers: list[Layer] = [Boxes(left, left + 1, 0, 1, style.GREY + "22")]
+    side = 1 / len(ink)
     for level in np.unique(ink[ink > 0]):
         y, x = np.argwhere(ink == level).T / len(ink)
-        color, side = f"{style.BLUE}{round(255 * level / 16):02x}", 1 / len(ink)
+        alpha = round(255 * level / _FULL_INK)
+        color = f"{style.BLUE}{alpha:02x}"
         layers.append(Boxes(left + x, left + x + side, y, y + side, color))
     return layers
 
 
 def pad(drawing: Drawing) -> Figure:
     ink = drawing.ink()
-    layers = [*_square(drawing.backdrop, 0), *_square(ink, _BESIDE)]
+    layers = [*_square(drawing.backdrop, 0), *_square(ink, _PREVIEW_LEFT)]
     for stroke in map(np.array, drawing.strokes):
         layers.append(Line(stroke[:, 0], stroke[:, 1], style.ORANGE, width=10))
     layers += [
         Note((0.5, 1), "draw here", shift=(0, -0.9)),
-        Note((_BESIDE + 0.5, 1), "as a sample, 8 × 8", shift=(0, -0.9)),
+        Note((_PREVIEW_LEFT + 0.5, 1), "as a sample, 8 × 8", shift=(0, -0.9)),
     ]
     if not ink.any():
-        said = "Nothing is drawn, so Retrieval shows another query."
+        caption = "Nothing is drawn, so Retrieval shows another query."
     elif drawing.backdrop.any():
-        said = "Strokes add ink to the sample, where they are drawn."
+        caption = "Strokes add ink to the sample, where they are drawn."
     else:
-        said = "The drawing is centred and scaled, as the data's digits were."
-    scene = Scene((0, _BESIDE + 1), (1, 0), layers, equal=True, pad=(0, 1))
-    return Figure(scene, [*titled(_TITLE), hint("draw a digit")], [span(said, "aside")])
+        caption = "The drawing is centred and scaled, as the data's digits were."
+    scene = Scene((0, _PREVIEW_LEFT + 1), (1, 0), layers, equal=True, pad=(0, 1))
+    return Figure(scene, [*titled(_TITLE), hint("draw a digit")], [span(caption, "aside")])
 
 
 def bars(sketch: Bars) -> Figure:
-    bins, (low, high) = sketch.bins, sketch.limits
+    bins = sketch.bins
+    low, high = sketch.limits
     x, values = np.arange(len(bins)), sketch.values[bins]
     names = [bin_name(sketch.split, index) for index in bins]
     layers: list[Layer] = [
         Boxes(x - 0.45, x + 0.45, low, high, style.GREY + "14"),
         Boxes(x - 0.4, x - 0.25, 0, sketch.start[bins], style.GREY),
         Boxes(x - 0.22, x + 0.4, 0, values, style.BLUE),
-        # Unseen points, which give the whole names under the pointer.
+        # Invisible points, so that hovering shows a bin's full name.
         Points(np.column_stack([x, values]), x, [(style.CLEAR, "circle", name) for name in names]),
     ]
     for i, name in enumerate(names):
-        down = 1.9 if i % 2 and len(bins) > 4 else 0.8
+        on_second_line = len(bins) > 4 and i % 2 == 1  # staggered, so that names do not overlap
+        down = 1.9 if on_second_line else 0.8
         text = shortened(name, min(24, _LETTERS_ACROSS // len(bins)))
         layers.append(Note((i, low), text, shift=(0, -down)))
     legend = [span("at the start", "key block", style.GREY), span("yours", "key block", style.BLUE)]

@@ -1,8 +1,8 @@
-"""Text as data, which is never parsed as HTML."""
+"""Titles and legends as lists of styled spans, so that no text is parsed as HTML."""
 
 from collections.abc import Iterable
 
-Span = list[str]
+Span = list[str]  # [text, CSS class, colour]
 
 PLAIN_NAMES = {"chi2": "plain χ²", "euclidean": "Euclidean"}
 
@@ -16,7 +16,7 @@ def hint(text: str, *, works_in_site: bool = False) -> Span:
     """An invitation to click or drag. It continues the span before it, in that span's style.
 
     Saved figures, films and stills leave every hint out. The published site keeps only those
-    marked `works_in_site`, whose gesture it has recorded.
+    marked `works_in_site`, since it replays recordings and can answer no other gesture.
     """
     return span(text, "hint recorded" if works_in_site else "hint")
 
@@ -36,6 +36,7 @@ def class_keys(looks: Iterable[tuple[str, str, str]]) -> list[Span]:
 
 
 def number(value: float, form: str = ".3g") -> str:
+    """Format with a true minus sign, and never as −0."""
     return format(value, "z" + form).replace("-", "−")
 
 

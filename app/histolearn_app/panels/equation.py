@@ -55,16 +55,17 @@ class Equation(View):
         self._equation.param.update(
             formula=_typeset(formula, settings, tuple(step.terms)),
             values=[*rounded_to_add_up(step.objective, values), *unknown],
-            readings=[_reading(model, setting) for setting in settings],
+            readings=[_setting_text(model, setting) for setting in settings],
         )
 
 
 def _terms_in(declared: Formula, step: Step) -> tuple[Formula, list[float]]:
-    """The formula to show and its terms' values. Terms that miss the objective are not shown."""
+    """The formula to show and its terms' values, or neither if they do not sum to the objective."""
     if not step.terms:
-        return declared, [step.objective] if len(declared.terms) == 1 else []
-    bare = Formula(tuple(Part(name, "") for name in step.terms))
-    for formula in declared, bare:
+        values = [step.objective] if len(declared.terms) == 1 else []
+        return declared, values
+    names_only = Formula(tuple(Part(name, "") for name in step.terms))
+    for formula in declared, names_only:
         if formula.terms and all(term.name in step.terms for term in formula.terms):
             values = [step.terms[term.name] for term in formula.terms]
             slack = 1e-6 * sum(map(abs, values))
@@ -90,14 +91,18 @@ def rounded_to_add_up(total: float, terms: Sequence[float]) -> list[str]:
     numbers = [total, *terms]
     if not all(map(math.isfinite, numbers)):
         return [number(value) for value in numbers]
-    places = _DIGITS - 1 - math.floor(math.log10(max(map(abs, numbers)) or 1))
+    largest = max(map(abs, numbers)) or 1
+    places = _DIGITS - 1 - math.floor(math.log10(largest))
     scaled = [value * 10.0**places for value in terms]
-    whole, units = round(total * 10.0**places), [math.floor(value) for value in scaled]
+    # Count in units of the last decimal place, so that the sum is exact.
+    total_units = round(total * 10.0**places)
+    units = [math.floor(value) for value in scaled]
+    shortfall = max(0, total_units - sum(units))
     by_remainder = sorted(range(len(units)), key=lambda i: units[i] - scaled[i])
-    for i in by_remainder[: max(0, whole - sum(units))]:
+    for i in by_remainder[:shortfall]:
         units[i] += 1
     form = ",f" if -3 <= places <= 8 else "e"
-    decimals = (Decimal(count).scaleb(-places) for count in (whole, *units))
+    decimals = (Decimal(count).scaleb(-places) for count in (total_units, *units))
     texts = (format(value, form) if value else "0" for value in decimals)
     return [text.replace("-", "−") for text in texts]
 
@@ -111,7 +116,7 @@ def _sliders_in_effect(model: Learner) -> tuple[Number, ...]:
     )
 
 
-def _reading(model: Learner, setting: Number) -> str:
+def _setting_text(model: Learner, setting: Number) -> str:
     value = model.rank() if setting.name == RANK.name else model.value_of(setting.name)
     return setting.phrase(float(f"{value:.4g}") if isinstance(value, float) else value)
 
@@ -122,14 +127,19 @@ def _typeset(
 ) -> dict[str, Any]:
     """What the widget shows. A term has the colour of its curve among the objective's `curves`."""
     colors = {name: color for name, (color, _) in zip(curves, TERM_LOOKS, strict=False)}
-    terms = [_shown(_TOTAL, r"\displaystyle ") | {"sign": "", "color": style.BLUE}]
+    terms = [_typeset_part(_TOTAL, r"\displaystyle ") | {"sign": "", "color": style.BLUE}]
     for term in formula.terms:
-        sign = "=" if len(terms) == 1 else "" if term.latex.startswith("-") else "+"
+        if len(terms) == 1:  # the first after the total
+            sign = "="
+        elif term.latex.startswith("-"):
+            sign = ""
+        else:
+            sign = "+"
         color = colors.get(term.name, "")
-        terms.append(_shown(term, r"\displaystyle ") | {"sign": sign, "color": color})
+        terms.append(_typeset_part(term, r"\displaystyle ") | {"sign": sign, "color": color})
     return {
         "terms": terms,
-        "definitions": [_shown(part) for part in formula.where],
+        "definitions": [_typeset_part(part) for part in formula.where],
         "settings": [
             {"name": setting.name, "symbol": setting.symbol, "label": setting.label}
             for setting in settings
@@ -137,7 +147,7 @@ def _typeset(
     }
 
 
-def _shown(part: Part, prefix: str = "") -> dict[str, Any]:
+def _typeset_part(part: Part, prefix: str = "") -> dict[str, Any]:
     panel, subject = EXPLAINERS[part.topic]
     return {
         "name": part.name,
@@ -151,5 +161,5 @@ def _shown(part: Part, prefix: str = "") -> dict[str, Any]:
 def _mathml(latex: str) -> str:
     try:
         return to_html(f"${latex}$", inline=True)
-    except ValueError as fault:  # a slip in an outside learner's LaTeX must not stop the frames
+    except ValueError as fault:  # bad LaTeX from a third-party learner must not stop the redraw
         return html.escape(str(fault))

@@ -19,12 +19,12 @@ class ColumnStep(NamedTuple):
     start: np.ndarray  # where the step begins: `before`, or its logarithm
     gradient: np.ndarray
     stepped: np.ndarray
-    threshold: float  # what is taken from each entry, ahead of clipping or of exp
+    threshold: float  # subtracted from each entry before clipping (or exp), so that they sum to 1
     after: np.ndarray
 
 
 def can_rehearse(model: Any, step: Step) -> bool:
-    """Whether the next iteration follows from this step alone. Adam's needs all the earlier."""
+    """Whether the next iteration follows from this step alone. Adam needs the whole history."""
     return isinstance(model, CDML) and step.next_rate is not None
 
 
@@ -36,16 +36,17 @@ class Rehearsal:
             raise ValueError(
                 "Only exact CDML can be rehearsed. Use its projected or its soft-max solver."
             )
-        k, n_jobs, solver = model.n_neighbors_, model.n_jobs, SOLVERS[model.solver]
-        objective, self.loss = exact_objective(model, X, codes), loss_and_slope(model)
+        solver = SOLVERS[model.solver]
+        objective = exact_objective(model, X, codes)
+        self.loss = loss_and_slope(model)
         self.before = point = objective.at(np.array(step.components.T, np.float32, order="C"))
         self._direction = solver.direction(point.W, objective.gradient(point))
         self.after, self.rate = search(
-            objective, solver, point, self._direction, step.next_rate or 0.0, n_jobs
+            objective, solver, point, self._direction, step.next_rate or 0.0, model.n_jobs
         )
-        self._solver, self._k = solver, k
+        self._solver, self._k = solver, model.n_neighbors_
         self.softmax = solver is Softmax
-        # If no trial descends, L stays, and `rate` is that of the last trial.
+        # If the line search finds no lower objective, L is unchanged and `rate` is the last tried.
         self.accepted = self.after is not point
 
     def neighborhood(self, sample: int) -> Neighborhood:
@@ -61,13 +62,16 @@ class Rehearsal:
         Z, neighbors = self.before.Z, np.asarray(self.before.cost.neighbors)
         distances = np.where(neighbors < 0, np.nan, pair_distances(Z, Z, neighbors, 1))
         to_hits, to_misses = np.hsplit(distances, 2)
-        return np.fmin.reduce(to_misses, axis=1) < np.fmax.reduce(to_hits, axis=1)
+        nearest_miss = np.fmin.reduce(to_misses, axis=1)  # fmin and fmax skip the NaN padding
+        farthest_hit = np.fmax.reduce(to_hits, axis=1)
+        return nearest_miss < farthest_hit
 
     def column(self, index: int) -> ColumnStep:
         before, gradient = self.before.W[[index]], self._direction[[index]]
         after = self._solver.move(before, gradient, self.rate, 1)[0]
         start = (logits(before) if self.softmax else before)[0].astype(float)
         stepped = start - self.rate * gradient[0].astype(float)
+        # The largest entry is never clipped, so the threshold can be read from it.
         top = int(np.argmax(stepped))
         threshold = stepped[top] - (np.log(after[top]) if self.softmax else after[top])
         return ColumnStep(before[0], start, gradient[0], stepped, float(threshold), after)
@@ -79,6 +83,6 @@ def telling_bins(X: Matrix) -> np.ndarray:
     scale = np.sqrt(np.maximum(mean, 1e-12))
     if isinstance(X, np.ndarray):
         return np.argmax((X - mean) / scale, axis=1)
-    excess = X.copy()  # an empty bin exceeds nothing
+    excess = X.copy()  # only stored entries matter: a zero cannot exceed the mean
     excess.data = (X.data - mean[X.indices]) / scale[X.indices]
     return np.asarray(excess.argmax(axis=1))

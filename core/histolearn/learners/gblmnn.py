@@ -188,7 +188,7 @@ class GBLMNN(_LargeMarginLearner):
         depth = check_integer("max_depth", self.max_depth, 1)
         check_number("max_depth", depth, 1, _DEEPEST)
         random = check_random_state(self.random_state)
-        problem = self._pose(X, codes)
+        problem = self._make_problem(X, codes)
         loss, rows, units, _ = problem
         trees, centre = self._trees() if self._resumes() else [], X.mean(axis=0)
 

@@ -27,7 +27,9 @@ def _sweeps(
 
     A sign of 1 asks for a squared distance under the pair's bound, and −1 for one over it.
     """
-    A, duals, slacks = np.eye(rows.shape[1]), np.zeros(len(pairs)), bounds.copy()
+    A = np.eye(rows.shape[1])
+    duals = np.zeros(len(pairs))
+    slacks = bounds.copy()
     yield A.copy(), np.inf
     while True:
         before = duals.copy()

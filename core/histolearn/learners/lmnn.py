@@ -33,8 +33,9 @@ class _MarginLoss:
         self, rows: np.ndarray, codes: np.ndarray, k: int, mu: float, n_jobs: int | None = None
     ) -> None:
         self.codes, self.mu = codes, mu
-        most_hits = max(1, int(np.bincount(codes).max()) - 1)
-        targets = np.full((min(k, most_hits), len(rows)), -1)
+        most_classmates = max(1, int(np.bincount(codes).max()) - 1)
+        # targets[t, i] is row i's t-th target, or -1 if its class is too small to have one.
+        targets = np.full((min(k, most_classmates), len(rows)), -1)
         for code in np.flatnonzero(np.bincount(codes) > 1):
             members = np.flatnonzero(codes == code)
             found, _ = nearest(None, rows[members], k, "euclidean", n_jobs)
@@ -45,15 +46,19 @@ class _MarginLoss:
     def __call__(self, Z: np.ndarray) -> Value:
         """(1 − μ) Σ d²(to target) + μ Σ max(0, 1 + d²(to target) − d²(to miss)), with gradient."""
         to_targets = squared_gaps(Z, self.pairs)
+        # A row of another class is an impostor if it lies within a target's reach.
         reach = np.full(self.exists.shape, -1e30, Z.dtype)
         reach[self.exists] = to_targets + 1
-        norms, hits, G = np.einsum("nr,nr->n", Z, Z), np.zeros_like(reach), np.zeros_like(Z)
+        norms = np.einsum("nr,nr->n", Z, Z)
+        impostors = np.zeros_like(reach)
+        G = np.zeros_like(Z)
         hinge = 0.0
         for start in range(0, len(Z), _BLOCK_ROWS):
             rows, later = slice(start, start + _BLOCK_ROWS), slice(start, None)
             counts = Z[rows] @ Z[later].T
-            hinge += count_impostors(counts, start, norms, self.codes, reach, hits)
-            # `counts` now holds each pair's active hinges, and `hits` each target's.
+            hinge += count_impostors(counts, start, norms, self.codes, reach, impostors)
+            # The kernel overwrote the products with each pair's number of active hinges,
+            # and added each target's number to `impostors`.
             active = counts > 0
             if np.count_nonzero(active) > _DENSE_SHARE * counts.size:
                 G[rows] += 2 * (counts.sum(axis=1)[:, None] * Z[rows] - counts @ Z[later])
@@ -63,10 +68,12 @@ class _MarginLoss:
                 pairs = start + np.column_stack(np.divmod(cells, counts.shape[1]))
                 add_gap_gradient(G, Z, pairs, counts.ravel()[cells])
         G *= -self.mu
-        add_gap_gradient(G, Z, self.pairs, 1 - self.mu + self.mu * hits[self.exists])
+        target_weights = 1 - self.mu + self.mu * impostors[self.exists]
+        add_gap_gradient(G, Z, self.pairs, target_weights)
         return Value({"pull": (1 - self.mu) * float(to_targets.sum()), "push": self.mu * hinge}, G)
 
     def of_map(self, rows: np.ndarray, L: np.ndarray) -> Value:
+        """The objective, with its gradient with respect to L."""
         terms, G = self(rows @ L.T)
         return Value(terms, G.T @ rows)
 
@@ -102,7 +109,7 @@ class _LargeMarginLearner(LinearLearner):
         push = Part("push", latex, ("mu", "n_neighbors"), "neighbors")
         return Formula((pull_toward("target"), push), (margin_of("target"), SQUARED, SHAPE))
 
-    def _pose(self, X: np.ndarray, codes: np.ndarray) -> _Problem:
+    def _make_problem(self, X: np.ndarray, codes: np.ndarray) -> _Problem:
         mu = check_number("mu", self.mu, 0, 1)
         k = check_integer("n_neighbors", self.n_neighbors, 1)
         r, d = self._rank(X.shape[1]), X.shape[1]
@@ -195,4 +202,4 @@ class LMNN(_LargeMarginLearner):
     def _train(self, X: np.ndarray, codes: np.ndarray) -> tuple[Iterator[Step], dict[str, Any]]:
         max_iter = check_integer("max_iter", self.max_iter, 0)
         tol = check_number("tol", self.tol, 0)
-        return self._pose(X, codes).descend(max_iter, tol), {}
+        return self._make_problem(X, codes).descend(max_iter, tol), {}

@@ -36,11 +36,11 @@ def make_gallery(
         raise ValueError("gallery must be a Dataset with labels, such as Dataset(X=X, y=y).")
     if isinstance(parts(model)[1], MetricKNN):
         raise ValueError("A MetricKNN holds its training rows already. Leave out gallery.")
-    rows, labels, ids = map_rows(model, dataset).rows, np.asarray(dataset.y), ids_of(dataset)
-    if not labels.shape == rows.shape[:1] == (len(ids),):
-        raise ValueError(
-            f"gallery has {rows.shape[0]:,} rows, and needs a label and an id for each."
-        )
+    rows = map_rows(model, dataset).rows
+    labels, ids = np.asarray(dataset.y), ids_of(dataset)
+    n_rows = rows.shape[0]
+    if labels.shape != (n_rows,) or len(ids) != n_rows:
+        raise ValueError(f"gallery has {n_rows:,} rows, and needs a label and an id for each.")
     unseen = None if held_out is None else np.unique(held_out)
     if unseen is not None:
         are_rows = unseen.dtype.kind in "iu" and np.isin(unseen, np.arange(len(ids))).all()

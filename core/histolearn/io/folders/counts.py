@@ -54,7 +54,9 @@ def _lists_counts(entry: FolderEntry) -> bool:
         return False
     lines = [line for line in head.replace("\0", "").splitlines() if line.strip()[:1] not in "#"]
     rows = [re.split("\t" if "\t" in line else "[,;]", line) for line in lines[1:20]]
-    rows = [row if row[1:] else row[0].split() for row in rows[: -1 if len(rows) > 3 else None]]
+    if len(rows) > 3:
+        rows = rows[:-1]  # the last line may have been cut short
+    rows = [row if len(row) > 1 else row[0].split() for row in rows]
     if not rows or not all(2 <= len(row) <= _MOST_COLUMNS for row in rows):
         return False
     # Kraken names the bin last. In a table of samples, the first column is a bin or a class.

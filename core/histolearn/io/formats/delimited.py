@@ -196,7 +196,9 @@ def find_decimal(
             unclear.append(cell)
         else:
             votes[last] += 1
-    guess = votes.most_common(1)[0][0] if votes else None if unclear else "."
+    guess = None if unclear else "."
+    if votes:
+        guess = votes.most_common(1)[0][0]
     doubt = f"the mark in {unclear[0]!r} may set off decimals or thousands." if unclear else ""
     decimal = log.pick("decimal", given, (".", ","), guess, doubt)
     if decimal == ",":

@@ -86,6 +86,5 @@ class Columns:
                 self.log.leave_out(name, NAMES)
             elif name not in self.jobs and name not in chosen:
                 self.log.leave_out(name, REASONS.get(kind, "not picked"))
-        self.log.note_left_out(
-            "Bins" if table.declares_bins else "Rows" if table.turned else "Columns"
-        )
+        in_file = "Rows" if table.turned else "Columns"
+        self.log.note_left_out("Bins" if table.declares_bins else in_file)

@@ -1,6 +1,7 @@
-"""Bins are a family: they stand together, and have one style of name and one kind of value.
+"""Find numeric columns that are not bins, such as an age or a total beside the counts.
 
-So are the samples of a table that has them in columns. This finds the columns that stand apart.
+Bins form a family: they are adjacent, with one style of name and one kind of value. So do the
+samples of a table that has them in columns. A "sign" is a reason to think a column is not in it.
 """
 
 import re
@@ -11,15 +12,15 @@ import numpy as np
 from histolearn.io.layout.kinds import ANONYMOUS_STEMS
 from histolearn.io.table import RawTable
 
-NAME, MEASURE, KIND, SIZE, CODES, PLACE = (
-    "its name is of another style",
-    "its name is that of a measurement",
-    "its values are of another kind",
-    "it is as large as the rest together",
-    "it holds a few codes",
-    "it stands apart",
-)
-_LONGEST_EDGE, _COLUMNS_JUDGED = 60, 2000
+NAME = "its name is of another style"
+MEASURE = "its name is that of a measurement"
+KIND = "its values are of another kind"
+SIZE = "it is as large as the rest together"
+CODES = "it holds a few codes"
+PLACE = "it stands apart"
+_OUTSIDE_SUM = "it is no part of the others' fixed sum"
+_LONGEST_EDGE = 60  # columns examined from each end of the table
+_COLUMNS_JUDGED = 2000  # the most that are sampled to learn what is typical
 _MEASURES = """
     age bmi ph weight height width length depth area volume size temp temperature salinity
     moisture conductivity lat latitude lon long longitude easting northing elev elevation
@@ -35,7 +36,7 @@ _STYLES = (
     re.compile(r"[-+<>]?[\d.,]+( ?[-–] ?[\d.,]+)?"),  # numbers and ranges
     re.compile(r".*[ACGT]>[ACGT].*"),  # mutations
 )
-# Species are named so, but so are measurements such as citric_acid, which are not whole numbers.
+# Matches species, but also measurements such as citric_acid, so the values are checked too.
 _TWO_WORDS = re.compile(r"[A-Za-z][a-z]+[ _.][A-Za-z][a-z]+([ _.].*)?")
 
 
@@ -45,24 +46,28 @@ def is_measure(name: str) -> bool:
 
 
 def standing_apart(table: RawTable, numbers: list[str]) -> dict[str, list[str]]:
-    """The columns that may not belong, each with the signs of it. One between two may have none."""
+    """The columns that may not belong, each with its signs.
+
+    A column with no sign is listed if it lies between the table's edge and one that has a sign.
+    """
     if len(numbers) < 3:
         return {}
     values = table.block(numbers, table.sample)
-    closed = _closed_run(values)
-    if closed == range(len(numbers)):
+    fixed_sum = _fixed_sum_run(values)
+    if fixed_sum == range(len(numbers)):
         return {}
     is_styled = _has_the_common_style(numbers, values)
-    signs = _Signs(table, numbers, values, is_styled, closed)
+    signs = _Signs(table, numbers, values, is_styled, fixed_sum)
     if is_styled.any():
         first, last = np.flatnonzero(is_styled)[[0, -1]]
-        others = {place: [NAME, *signs.of(place)] for place in np.flatnonzero(~is_styled).tolist()}
-        # A bin with an odd name may stand among the others, if nothing else sets it apart.
-        found = {
-            place: apart if not first < place < last else apart[1:2]
-            for place, apart in others.items()
-            if not first < place < last or {MEASURE, KIND} & set(apart)
-        }
+        found = {}
+        for place in np.flatnonzero(~is_styled).tolist():
+            other_signs = signs.of(place)
+            if not first < place < last:
+                found[place] = [NAME, *other_signs]
+            elif MEASURE in other_signs or KIND in other_signs:
+                # Amid the bins an odd name is no sign, and one sign alone makes the reader ask.
+                found[place] = other_signs[:1]
     else:
         places = range(len(numbers))
         found = _edge(signs, places[:_LONGEST_EDGE]) | _edge(signs, places[::-1][:_LONGEST_EDGE])
@@ -84,8 +89,9 @@ def _has_the_common_style(names: list[str], values: np.ndarray) -> np.ndarray:
         by_style.append(is_species)
     best = max(by_style, key=np.count_nonzero)
     places = np.flatnonzero(best)
-    is_common = len(places) >= max(3, len(names) / 3) and len(places) > 0.6 * np.ptp(places)
-    return best & is_common
+    are_many = len(places) >= max(3, len(names) / 3)
+    are_many_and_close = are_many and len(places) > 0.6 * np.ptp(places)
+    return best & are_many_and_close
 
 
 def _stem(name: str) -> str:
@@ -93,7 +99,7 @@ def _stem(name: str) -> str:
     return "" if stem == name else stem.rstrip(" _.-")
 
 
-def _closed_run(values: np.ndarray) -> range | None:
+def _fixed_sum_run(values: np.ndarray) -> range | None:
     """The longest run of columns with one sum in every row, as shares or rarefied counts have."""
     n_rows, n_columns = values.shape
     if n_rows < 6 or not np.isfinite(values).all():
@@ -118,11 +124,12 @@ class _Signs:
         numbers: list[str],
         values: np.ndarray,
         is_styled: np.ndarray,
-        closed: range | None,
+        fixed_sum: range | None,
     ) -> None:
-        self._numbers, self._values, self._closed = numbers, np.nan_to_num(values), closed
-        members = np.flatnonzero(is_styled if is_styled.any() else ~is_styled)
-        bulk = self._values[:, members[:: 1 + len(members) // _COLUMNS_JUDGED]]
+        self._numbers, self._values, self._fixed_sum = numbers, np.nan_to_num(values), fixed_sum
+        members = np.flatnonzero(is_styled) if is_styled.any() else np.arange(len(numbers))
+        stride = 1 + len(members) // _COLUMNS_JUDGED
+        bulk = self._values[:, members[::stride]]
         bulk = bulk[:, bulk.any(axis=0)] if bulk.any() else bulk
         self._are_whole = (bulk % 1 == 0).all(axis=0).mean() >= 0.7 and len(members) > 3
         self._are_shares = (bulk <= 1).all(axis=0).mean() >= 0.7 and not self._are_whole
@@ -132,7 +139,7 @@ class _Signs:
             self._are_whole and self._are_positive and np.median(bulk.max(axis=0)) > 1
         )
         self._totals = self._values.sum(axis=1)
-        # The columns between which no other stands are a run.
+        # A run is a block of numeric columns that are adjacent in the table.
         steps = np.diff([table.position[name] for name in numbers], prepend=-1)
         self._runs = np.cumsum(steps > 1)
         self._run_sizes = np.bincount(self._runs)
@@ -143,25 +150,30 @@ class _Signs:
         is_dense, is_long = np.mean(column == 0) < 0.25, len(column) >= 8
         has_few_values = is_long and _has_few_values(column[:, None])[0] and column.any()
         is_largest = np.mean(column >= 0.42 * self._totals) >= 0.9
+        is_whole = (column % 1 == 0).all()
+        looks_coded = has_few_values and self._have_many_values
+        fraction_among_whole = self._are_whole and not is_whole
+        count_among_shares = self._are_shares and column.max() > 2 and is_whole
+        negative_among_counts = self._are_whole and self._are_positive and column.min() < 0
+        if self._family_runs:
+            is_separate = run not in self._family_runs
+        else:
+            is_separate = 5 * self._run_sizes[run] <= n_columns
         signs = {
-            MEASURE: is_measure(self._numbers[place])
-            and (is_dense or (has_few_values and self._have_many_values)),
-            KIND: (self._are_whole and (column % 1 != 0).any())
-            or (self._are_shares and column.max() > 2 and (column % 1 == 0).all())
-            or (self._are_positive and column.min() < 0 and self._are_whole),
+            MEASURE: is_measure(self._numbers[place]) and (is_dense or looks_coded),
+            KIND: fraction_among_whole or count_among_shares or negative_among_counts,
             SIZE: is_largest and n_columns > 4 and self._are_counts,
-            CODES: has_few_values and self._have_many_values and np.mean(column == 0) <= 0.7,
-            PLACE: run not in self._family_runs
-            if self._family_runs
-            else 5 * self._run_sizes[run] <= n_columns,
+            CODES: looks_coded and np.mean(column == 0) <= 0.7,
+            PLACE: is_separate,
         }
         found = [sign for sign, is_there in signs.items() if is_there]
-        if self._closed is not None and place not in self._closed:
-            found += ["it is no part of the others' fixed sum"] * 2  # which settles it
+        if self._fixed_sum is not None and place not in self._fixed_sum:
+            found += [_OUTSIDE_SUM] * 2  # two signs exclude a column without asking the user
         return found
 
 
 def _has_few_values(values: np.ndarray) -> np.ndarray:
+    """Mark the columns that look like category codes, such as 0/1 or 1/2/3."""
     n_values = 1 + (np.diff(np.sort(values, axis=0), axis=0) != 0).sum(axis=0)
     are_numbered = (n_values <= 2) | (values.max(axis=0) <= n_values)
     return are_numbered & (n_values <= min(4, len(values) / 4))

@@ -139,7 +139,10 @@ def _sample_key(
         ]
 
     first, second = evidence(*keys), evidence(*keys[::-1])
-    return None if first == second else keys[0] if first > second else keys[1]
+    if first == second:
+        return None
+    # Lists compare item by item, so the earliest evidence that differs decides.
+    return keys[0] if first > second else keys[1]
 
 
 def _amounts(table: RawTable, name: str, options: Options, log: Decisions) -> np.ndarray:

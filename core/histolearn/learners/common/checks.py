@@ -17,7 +17,8 @@ def check_number(
     """Return a finite number in [low, high], or one `above` low."""
     number = float(value) if isinstance(value, Real) else math.nan
     if not (math.isfinite(number) and low <= number <= high) or (above and number == low):
-        span = f"in [{low}, {high}]" if high < math.inf else f"{'>' if above else '>='} {low}"
+        relation = ">" if above else ">="
+        span = f"in [{low}, {high}]" if high < math.inf else f"{relation} {low}"
         raise ValueError(f"{name} must be a finite number {span}, not {value!r}.")
     return number
 
