@@ -49,7 +49,7 @@ def test_following_the_advice_halves_the_error(session, settings, cause, moved):
 
 def test_a_learner_with_no_remedy_is_not_told_to_train_on(session):
     trained(session, dataset="digit-words", method="cmm")
-    assert said(session).endswith("worse than plain χ² here. Compare tries the other methods.")
+    assert said(session).endswith("worse than plain χ² here. Study tries the other methods.")
 
 
 def test_each_state_of_the_transport_is_named(session):

@@ -1,4 +1,4 @@
-"""Drops under Data and Predict, in an order that nobody planned."""
+"""Drops on the steps of a study, in an order that nobody planned."""
 
 import asyncio
 import base64
@@ -11,9 +11,7 @@ from PIL import Image
 
 from histolearn.io import read_dataset
 from histolearn_app.pages.data.preview import preview
-from histolearn_app.pages.data.view import OwnData
-from histolearn_app.pages.predict.view import Predict
-from histolearn_app.pages.predict.work import UNTRAINED
+from histolearn_app.pages.study import Study
 from histolearn_app.state.store import Store
 from tests.app.conftest import draw_until
 
@@ -25,6 +23,8 @@ FILES = {
     "about.csv": ABOUT.to_csv(index_label="sample").encode(),
     # In doubt over its label, and with a gap that keeps it from being previewed.
     "gap.csv": ABOUT.join(COUNTS.mask(COUNTS == 9)).to_csv(index=False).encode(),
+    "other.csv": ABOUT.replace("fen", "moor").to_csv(index_label="sample").encode(),
+    "new.csv": COUNTS[:4].rename("new {}".format).to_csv(index_label="sample").encode(),
     "paper.pdf": b"%PDF-1.4\n\0\0",
 }
 CHOSEN = {"label": "soil", "groups": "site"}
@@ -54,11 +54,11 @@ async def choose(view):
 
 def under_data(steps):
     def test():
-        view = OwnData(Store())
+        study = Study(Store(view="data"))
         try:
-            asyncio.run(steps(view))
+            asyncio.run(steps(study.files))
         finally:
-            view.close()
+            study.close()
 
     return test
 
@@ -93,6 +93,8 @@ async def test_added_labels_outlast_any_number_of_mended_copies(view):
         assert view._latest.is_ready
     labels = view._latest.upload.labels
     view.close()
+    assert labels.exists()  # for a reload
+    view.store.study = {}
     assert not labels.exists()
 
 
@@ -113,6 +115,66 @@ async def test_data_that_goes_to_compare_is_not_trained_on_meanwhile(view):
     assert playing == [False]
 
 
+@under_data
+async def test_new_samples_on_the_first_step_are_kept_and_lose_nothing(view):
+    await drop(view, "counts.csv", "about.csv")
+    await choose(view)
+    before = view._latest.dataset
+    await drop(view, "new.csv")
+    assert before is not None and view._latest.dataset is before
+    assert view.store.study["labels"].upload.samples.read_bytes() == FILES["new.csv"]
+
+
+@under_data
+async def test_three_files_are_the_samples_their_labels_and_new_samples(view):
+    await drop(view, "new.csv", "about.csv", "counts.csv")
+    assert [path.name for path in view._latest.upload.paths] == ["counts.csv", "about.csv"]
+    assert view.store.study["labels"].upload.samples.name == "new.csv"
+
+
+@under_data
+async def test_labels_that_replace_others_leave_a_way_back(view):
+    await drop(view, "counts.csv", "about.csv")
+    await choose(view)
+    await drop(view, "other.csv")
+    assert view._back.label == "Back to counts.csv with about.csv"
+    view._go_back()
+    assert view._latest.upload.corrections == CHOSEN and view._latest.upload.labels.exists()
+
+
+@under_data
+async def test_a_reading_that_ends_late_is_handed_on(view):
+    await drop(view, "counts.csv", "about.csv")
+    await choose(view)
+    view._latest._correct("groups", "(none)")
+    view.store.view = "compare"
+    assert "still being read" in view.unread()
+    await settle(view)
+    assert view.store.own_data is view._latest.dataset and view.store.own_data.groups is None
+
+
+@under_data
+async def test_a_reload_brings_back_both_cards_and_keeps_the_data_in_use(view):
+    await drop(view, "counts.csv", "about.csv")
+    await choose(view)
+    await drop(view, "other.csv")
+    await choose(view)
+    view.store.view = "compare"
+    in_use, store = view.store.own_data, Store(view="compare")
+    store.use(in_use)
+    store.study = view.store.study
+    view.close()
+    used = []
+    store.param.watch(used.append, "own_data")
+    again = Study(store).files
+    again.restore()
+    assert again._latest.dataset is in_use and not used
+    again._go_back()
+    again._latest._correct("groups", "(none)")
+    await settle(again)
+    assert set(store.own_data.y) == {"fen", "bog"} and store.own_data.groups is None
+
+
 def photograph(*colour):
     file = BytesIO()
     Image.new("RGB", (16, 16), colour).save(file, "PNG")
@@ -127,7 +189,7 @@ def album(folder, colours):
     return read_dataset(folder)
 
 
-def test_loose_images_are_labelled_and_an_untrained_model_says_so(session, tmp_path):
+def test_loose_images_are_labelled_and_never_by_an_untrained_model(session, tmp_path):
     colours = {"red": (250, 0, 0), "green": (0, 250, 0), "blue": (0, 0, 250)}
     files = {f"{name}.png": photograph(*colour) for name, colour in colours.items()}
     store = session.store
@@ -135,21 +197,23 @@ def test_loose_images_are_labelled_and_an_untrained_model_says_so(session, tmp_p
     store.playing = False
     session.start()
     draw_until(session, lambda store: store.frame and store.frame.split.dataset.pictures)
-    view = Predict(store)
+    store.view = "predict"
+    view = Study(store).new_samples
     assert not view._reading._unfold.visible
 
     async def label():
         await drop(view, *files, files=files)
+        assert view._results is None and view._about_model.spans[0][0] == "No model yet"
+        store.param.trigger("step")
+        draw_until(session, lambda store: store.frame.iteration > 0)
+        await settle(view)
         return view._results.result
 
     result = asyncio.run(label())
     assert result.labels.iloc[:, 0].tolist() == sorted(files)
     same_in_album = store.frame.model.transform(store.own_data.X[::6])
     np.testing.assert_allclose(result.mapped.select_dtypes("number"), same_in_album, atol=1e-6)
-    assert UNTRAINED in result.notes
-    store.playing = True
-    draw_until(session, lambda store: store.frame.iteration > 0)
-    assert UNTRAINED not in asyncio.run(label()).notes
+    assert [(len(own), len(near)) for own, near in result.thumbnails] == [(1, 3)] * 3
     view.close()
 
 

@@ -17,7 +17,9 @@ from histolearn_app.panels.advice import pin_summary
 from histolearn_app.state.lessons.course import Course
 from histolearn_app.state.links import open_link
 from histolearn_app.state.store import Store
+from histolearn_app.widgets.dropper import drops_of
 from tests.app.conftest import finish
+from tests.app.test_dropper import drop
 
 MEGABYTE = 2**20
 
@@ -64,6 +66,30 @@ def test_the_longest_unused_makes_room_and_a_giant_displaces_nothing():
     third, giant = (shelf.put("one", np.zeros(n * MEGABYTE, "u1")) for n in (1, 3))
     kept = [shelf.renew("one", key) is not None for key in (first, second, third, giant)]
     assert kept == [True, False, True, False]
+
+
+def test_dropped_files_count_towards_the_size_and_last_as_long_as_they_are_kept():
+    now = [0]
+    shelf = Shelf(1000, 60, lambda: now[0])
+    dropper, (path,), _ = drop("a.csv", b"x" * 600)
+    assert shelf.renew("one", shelf.put("one", [drops_of([path]), b"x" * 600])) is None
+    shelf.put("one", drops_of([path]))
+    dropper.close()
+    assert path.exists()
+    now[0] = 61
+    shelf.sweep()
+    assert not path.exists()
+
+
+def test_a_study_is_kept_for_its_browser_and_a_duplicated_tab_does_not_change_it():
+    tab = Tab("one")
+    tab.store.keep_study("files", "first")
+    query = tab.toolbar.query
+    tab.store.keep_study("files", "second")
+    Tab("one", query).store.keep_study("files", "the copy's")
+    assert Tab("one", query).store.study == {"files": "second"}
+    stranger = Tab("two", query).store
+    assert stranger.study == {} and "a study that is not here" in stranger.notice
 
 
 def test_a_reload_finds_the_upload_and_the_model(upload):

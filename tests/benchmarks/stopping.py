@@ -91,7 +91,8 @@ def cpu_seconds(pid):
 
 
 def start_compare(driver):
-    driver.press("Compare")
+    for name in "Study", "2. Verdict", "Choose methods":
+        driver.press(name)
     driver.page.locator(".compare select").select_option(label="50 splits")
     driver.press("Run")
 

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -13,7 +14,8 @@ pytestmark = pytest.mark.browser
 def test_run_download_and_cancel(open_page):
     page = open_page()
     driver = Driver(page)
-    driver.press("Compare")
+    for name in "Study", "2. Verdict", "Choose methods":
+        driver.press(name)
     expect(page.get_by_text("Which metric suits this data?")).to_be_visible()
     status = page.locator(".comparison-status .text")
     rows = page.get_by_role("table", name="Comparison").locator("tbody tr")
@@ -35,7 +37,7 @@ def test_run_download_and_cancel(open_page):
         page.get_by_text("Download CSV").click()
     saved = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
     assert [row["method"] for row in saved] == ["χ²", "Chebyshev"]
-    expect(rows.first).to_contain_text(f"{float(saved[0]['error']):.1f} ±")
+    expect(rows.first).to_contain_text(f"{float(saved[0]['error']):.1f} (")
 
     expect(page.get_by_text("Which metric suits this data?")).to_be_hidden()
     answer = page.locator(".comparison-answer .text")
@@ -46,6 +48,7 @@ def test_run_download_and_cancel(open_page):
     assert float(saved[0]["balanced_error"]) == pytest.approx(sum(by_class) / len(by_class))
 
     box("GB-LMNN").check()
+    page.locator(".compare select").select_option(label="10 splits")
     driver.press("Run")
     expect(status).to_contain_text("Split 1 of 10: GB-LMNN", timeout=60_000)
     driver.press("Cancel")
@@ -59,7 +62,8 @@ def test_run_download_and_cancel(open_page):
 def test_the_settings_on_the_train_view_stand_beside_the_classifiers(open_page):
     page = open_page("dataset=toy&mu=0.7&n_components=2")
     driver = Driver(page)
-    driver.press("Compare")
+    for name in "Study", "2. Verdict", "Choose methods":
+        driver.press(name)
     expect(page.locator(".compare").get_by_text("μ = 0.7")).to_be_visible()
     for each in page.locator(".compare input[type=checkbox]").all():
         each.uncheck()
@@ -74,5 +78,5 @@ def test_the_settings_on_the_train_view_stand_beside_the_classifiers(open_page):
     expect(page.locator(".comparison-answer .text")).to_have_text(table.attrs["answer"])
     rows = page.get_by_role("table", name="Comparison").locator("tbody tr")
     own = rows.filter(has_text="Your CDML")
-    expect(own).to_contain_text(f"{table.loc['Your CDML', 'error']:.1f} ±")
-    expect(page.get_by_text("Your CDML: μ = 0.7")).to_be_visible()
+    expect(own).to_contain_text(f"{table.loc['Your CDML', 'error']:.1f} (")
+    expect(page.get_by_text(re.compile("^Your CDML: .*μ = 0.7"))).to_be_visible()

@@ -124,9 +124,10 @@ def check_the_views_and_a_change_of_theme(page, driver):
     room, last_panel = output.bounding_box(), driver.plot("Correct results").bounding_box()
     for start, size in ("x", "width"), ("y", "height"):
         assert last_panel[start] + last_panel[size] <= room[start] + room[size]
-    driver.press("Compare")  # its components are first used after the output was shown
+    driver.press("Study")  # its components are first used after the output was shown
+    driver.press("2. Verdict")
     expect(page.get_by_text("Which metric suits this data?")).to_be_visible()
-    driver.press("Data")
+    driver.press("1. Files")
     expect(page.get_by_role("table", name="Formats")).to_be_visible()
     driver.press("Train")
 

@@ -43,7 +43,7 @@ def test_a_run_on_an_upload_survives_all_but_the_server(browser, server, tmp_pat
         page, faults = open_watched_page(browser, url)
         driver, banner = Driver(page), page.locator("#connection")
         chosen = page.get_by_role("combobox", name="Data set").locator("option:checked")
-        driver.press("Data")
+        driver.press("Study")
         page.get_by_label("Drop a file here").set_input_files(tmp_path / "mine.csv")
         expect(page).to_have_url(re.compile("view=data"))
         driver.press("Train on this")

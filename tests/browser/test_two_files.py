@@ -27,7 +27,7 @@ def test_two_files_keep_their_corrections_and_names_through_to_training(open_pag
     page = driver.page
     summary, status = page.locator(".summary .text"), page.locator(".file-status .text")
 
-    driver.press("Data")
+    driver.press("Study")
     drop(driver, tmp_path / "about.csv")
     expect(status).to_contain_text("about.csv: ")
     drop(driver, tmp_path / "counts.csv")
@@ -53,6 +53,6 @@ def test_two_files_keep_their_corrections_and_names_through_to_training(open_pag
     expect(page.get_by_text("Each group is kept together")).to_be_visible()
     expect(page.get_by_text("nearest to <i>pit")).to_be_visible()
     expect(page.locator(".retrieval small")).to_have_text([re.compile(r"^<i>pit\d+$")] * 17)
-    driver.press("Data")
-    driver.press("Compare: does it help?")
+    driver.press("Study")
+    driver.press("Get the verdict")
     expect(page.locator(".compare")).to_be_visible()

@@ -16,7 +16,7 @@ def test_all_rows_are_shown_and_a_dense_learner_is_refused(open_page, tmp_path):
     dump_svmlight_file(X, y, str(tmp_path / "wide.svm"))
     driver = Driver(open_page("dataset=toy"))
     page = driver.page
-    driver.press("Data")
+    driver.press("Study")
     drop(driver, tmp_path / "wide.svm")
     driver.press("Train on this")
     expect(driver.headline).to_contain_text("80 held-out", timeout=60_000)

@@ -13,18 +13,17 @@ from histolearn_app.pages.notice import Notice
 from histolearn_app.pages.train.board import Board
 from histolearn_app.pages.train.controls import Controls
 from histolearn_app.state.lessons.course import Course
+from histolearn_app.state.linked import STUDY_STEPS, TABS
 from histolearn_app.state.links import open_link
 from histolearn_app.state.store import Store
 from histolearn_app.widgets.plain import styled
 
 # Imported and built on the first visit, which keeps the first page quick.
 _OTHER_VIEWS = {
-    "compare": ("histolearn_app.pages.compare.view", "Compare"),
-    "data": ("histolearn_app.pages.data.view", "OwnData"),
     "export": ("histolearn_app.pages.export.view", "Export"),
     "lessons": ("histolearn_app.pages.lessons.contents", "Contents"),
     "papers": ("histolearn_app.pages.papers.view", "Papers"),
-    "predict": ("histolearn_app.pages.predict.view", "Predict"),
+    "study": ("histolearn_app.pages.study", "Study"),
     "tune": ("histolearn_app.pages.tune.view", "Tune"),
 }
 
@@ -61,9 +60,11 @@ class Dashboard(pn.viewable.Viewer):
         if link is not None:
             open_link(store, link)
         self._session = Session(store)
-        self._tabs = pn.widgets.RadioButtonGroup.from_param(
-            store.param.view, **styled(css_classes=["tabs"])
+        self._tabs = pn.widgets.RadioButtonGroup(
+            options={name.title(): name for name in TABS}, **styled(css_classes=["tabs"])
         )
+        self._step = "data"  # where the Study tab was left
+        self._tabs.param.watch(self._choose_tab, "value")
         self._controls = Controls(store).__panel__()
         self._controls.margin = (10, 14)
         guide, board = Guide(store, self._course).__panel__(), Board(store).__panel__()
@@ -80,8 +81,14 @@ class Dashboard(pn.viewable.Viewer):
     def _show_tabs(self, *_: Any) -> None:
         self._tabs.visible = "tabs" not in self._store.hide
 
+    def _choose_tab(self, event: Any) -> None:
+        self._store.view = self._step if event.new == "study" else event.new
+
     def _switch(self, *_: Any) -> None:
         name = self._store.view
+        if name in STUDY_STEPS:
+            name, self._step = "study", name
+        self._tabs.value = name
         if name not in self._shown:
             module, kind = _OTHER_VIEWS[name]
             needs = [self._course] if name == "lessons" else []

@@ -16,12 +16,14 @@ from histolearn_app.state.bookmark import Bookmark
 from histolearn_app.state.store import KEPT_GIGABYTES, KEPT_MINUTES, OWN_DATA, Store
 from histolearn_app.training.origins import file_names
 from histolearn_app.training.pin import Pin
+from histolearn_app.widgets.dropper import Drop
 
 _WHY_LOST = (
     f"The server keeps it for its own browser alone, for up to {KEPT_MINUTES} minutes, "
     "and not over a restart."
 )
-_DROP_IT = "Drop the file under Data to use it."
+_DROP_IT = "Drop the file under Study to use it."
+_STUDY_LOST = f"This address is for a study that is not here. {_WHY_LOST}"
 _TUNE_AGAIN = "Press Auto-tune to make it again."
 # Dropped from a link whose data or model is lost, since they would describe another run.
 _OF_THE_RUN = ("iteration", "before", "query", "neighbor")
@@ -40,10 +42,23 @@ class _ByteCounter:
         self.total += memoryview(data).nbytes
 
 
-def _size_of(thing: object) -> int:
-    counter = _ByteCounter()
-    pickle.dump(thing, counter, protocol=5)  # this protocol hands over arrays without a copy
-    return counter.total
+class _Sizer(pickle.Pickler):
+    """Counts a thing's bytes, with the dropped files that it holds, and without `besides`."""
+
+    def __init__(self, besides: object) -> None:
+        self._counter, self._besides = _ByteCounter(), besides
+        self._drops: set[Drop] = set()
+        super().__init__(self._counter, protocol=5)  # this one hands over arrays without a copy
+
+    def persistent_id(self, part: object) -> str | None:
+        if isinstance(part, Drop):
+            self._drops.add(part)
+            return "files"
+        return "counted" if part is self._besides and part is not None else None
+
+    def size_of(self, thing: object) -> int:
+        self.dump(thing)
+        return self._counter.total + sum(drop.n_bytes for drop in self._drops)
 
 
 class Shelf:
@@ -57,9 +72,11 @@ class Shelf:
             most_bytes, seconds, clock, getsizeof=lambda kept: kept.size
         )
 
-    def put(self, browser: str, thing: object) -> str:
-        key, kept = secrets.token_hex(4), _Kept(thing, _size_of(thing))
+    def put(self, browser: str, thing: object, key: str = "", besides: object = None) -> str:
+        """With a `key`, replace that thing. `besides` is a part that is counted elsewhere."""
+        key, kept = key or secrets.token_hex(4), _Kept(thing, _Sizer(besides).size_of(thing))
         with self._lock:
+            self._kept.pop((browser, key), None)
             if browser and kept.size <= self._kept.maxsize:
                 self._kept[browser, key] = kept
         return key
@@ -94,6 +111,10 @@ class UploadCache:
         upload = self._fetch("own_data", data_key)
         model = self._fetch("own_model", model_key) or self._fetch("tuned_model", tuned_key)
         self._tuning = self._fetch("tuning", self.link.pop("tuning", ""))
+        study_key = self.link.pop("study", "")
+        self._study = self._fetch("study", study_key)
+        self._has_lost_study = bool(study_key) and self._study is None
+        self._study_key = ""  # not the link's, which a duplicated tab has too
         self.dataset = upload if isinstance(upload, Dataset) else served
         self._model = model if isinstance(model, Learner) else None
         if data_key and self.dataset is served and link.get("dataset", OWN_DATA) == OWN_DATA:
@@ -123,16 +144,18 @@ class UploadCache:
     def restore(self, store: Store) -> None:
         """Finish a store that was opened with `dataset` and `link`."""
         store.tuning = self._tuning
+        store.study, self._study = self._study or {}, None
         if self._model is not None:
             before, iteration = store.before, store.iteration
             store.opened = self._model
             store.param.update(before=before, iteration=iteration)
-        if not self._lost:
+        lost = self._lost or (_STUDY_LOST if self._has_lost_study else "")
+        if not lost:
             return
 
         def put_notice_first() -> None:
-            store.withdraw(self._lost)
-            store.notices = [self._lost, *store.notices]
+            store.withdraw(lost)
+            store.notices = [lost, *store.notices]
 
         put_notice_first()
         # Again later, since checking the link against the data may replace the notices.
@@ -162,12 +185,18 @@ class UploadCache:
             "pin": store.pinned,
             "left_run": store.left_run,
             "tuning": store.tuning,
+            "study": store.study or None,
         }
         for role, thing in things.items():
             if thing is None:
                 self._held.pop(role, None)
             elif role not in self._held or self._held[role][0] is not thing:
-                self._held[role] = thing, shelf.put(self.browser, thing)
+                if role == "study":  # it changes often, so each state replaces the last
+                    key = shelf.put(self.browser, thing, self._study_key, besides=upload)
+                    self._study_key = key
+                else:
+                    key = shelf.put(self.browser, thing)
+                self._held[role] = thing, key
         return {role: key for role, (_, key) in self._held.items()}
 
     def renew(self) -> None:

@@ -53,7 +53,7 @@ def _remedy(store: Store, moves: list[Move]) -> str:
         return ""
     offered = [move for move in moves if store.offers(key_of(move.setting))]
     if not offered:
-        return "Compare tries the other methods." if not moves and _has_tabs(store) else ""
+        return "Study tries the other methods." if not moves and _has_tabs(store) else ""
     steps = " and ".join(move.for_a_slider() for move in offered)
     if store.learner.resumes and not any(move.setting.restarts for move in offered):
         steps += ", then press Reset and Play"

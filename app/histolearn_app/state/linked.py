@@ -19,7 +19,9 @@ from histolearn_app.state.layouts import BARS, PANELS
 AUTOMATIC = "auto"
 COMMON_CONTROLS = ("dataset", "method", "seed", "tune")
 SPEEDS = {"1 / s": 1, "3 / s": 3, "10 / s": 10, "20 / s": 20, "Fastest": math.inf}
-_VIEWS = ("train", "lessons", "tune", "compare", "data", "predict", "export", "papers")
+# The views that share the Study tab, by their names in a link.
+STUDY_STEPS = {"data": "Files", "compare": "Verdict", "report": "Report", "predict": "New samples"}
+TABS = ("train", "lessons", "tune", "study", "export", "papers")
 _SUM_TOLERANCE = 0.02  # shares are typed with few digits
 
 
@@ -59,6 +61,11 @@ class _Menu(param.Selector):
     def checked(self, value: Any) -> Any:
         choices = list(self.objects)
         return choices[choices.index(value)]  # the menu's own value: 20 for 20.0
+
+
+class _ViewMenu(_Menu):
+    def checked(self, value: Any) -> Any:
+        return super().checked("data" if value == "study" else value)
 
 
 class _Count(param.Integer):
@@ -206,7 +213,7 @@ class LinkedSettings(RunSettings):
     playing = _Flag(True)
     panels = _Text(".*", "text", doc="The layout, as in layouts.py; empty for the usual one.")
     hide = _Names(_hideable, sort=True, doc="The controls and bars that are not shown.")
-    view = _Menu(objects={name.title(): name for name in _VIEWS})
+    view = _ViewMenu(objects=[*(name for name in TABS if name != "study"), *STUDY_STEPS])
     projector = _Flag(False, doc="Large type.")
     theme = _Menu(objects={"Light": "light", "Dark": "dark"})
     prediction = _Count(0, bounds=(0, 0), doc="The choice that was tried, from 1; 0 for none.")

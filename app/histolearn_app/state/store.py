@@ -54,6 +54,7 @@ class Store(LinkedSettings):
     pinned: Any = param.ClassSelector(class_=Pin, doc="A run to compare with.")
     left_run = param.Parameter(doc="A `Bookmark` of the run to give back after a lesson.")
     tuning: Any = param.Parameter(doc="Tune's finished results by name, kept over a reload.")
+    study: Any = param.Dict({}, doc="The work of the Study tab's steps, kept over a reload.")
     play = param.Event(doc="Train on, also after the run has finished.")
     tune = param.Event()
     step = param.Event()
@@ -356,6 +357,9 @@ class Store(LinkedSettings):
 
     def offers_any(self) -> bool:
         return any(map(self.offers, (*COMMON_CONTROLS, *self.params)))
+
+    def keep_study(self, name: str, work: Any) -> None:
+        self.study = self.study | {name: work}
 
     def keep_tuning(self, name: str, result: Any) -> None:
         self.tuning = (self.tuning or {}) | {name: (self.recipe().source, self.seed, result)}

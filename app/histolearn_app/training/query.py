@@ -51,7 +51,7 @@ def read_query(path: Path, split: Split) -> OutsideQuery:
         if step is None or dataset.pictures is None:
             raise ValueError(
                 f"The bins of {dataset.name} were not computed here, so an image cannot be turned "
-                "into them. Drop a CSV file with one row, or load images under Data."
+                "into them. Drop a CSV file with one row, or load images under Study."
             )
         picture = read_safely([path], read_image, path, white=getattr(step, "white_", None))
         row = step.transform([picture])

@@ -7,6 +7,7 @@ for screen readers, and it adds 0.2 MB of script to the first page (Panel 1.9.6)
 
 import base64
 import re
+import weakref
 from collections.abc import Callable, Collection
 from pathlib import Path
 from tempfile import mkdtemp
@@ -28,12 +29,14 @@ def _safe_name(name: str) -> str:
     return fitting.lstrip(". ") or "upload"
 
 
-class _Drop:
-    """The files and folders of one drop, in a private folder."""
+class Drop:
+    """The files and folders of one drop, in a private folder that lasts as long as this."""
 
     def __init__(self) -> None:
         self._folder = scratch_folder()
-        self._file, self._bytes = Path(), 0
+        weakref.finalize(self, self._folder.cleanup)
+        _drops.add(self)
+        self._file, self.n_bytes = Path(), 0
         self.items: list[Path] = []
 
     def begin_file(self, folders: list[str], name: str) -> None:
@@ -46,8 +49,8 @@ class _Drop:
         self._file.write_bytes(b"")
 
     def write(self, chunk: bytes, announced: int) -> None:
-        self._bytes += len(chunk)
-        if max(announced, self._bytes) > MOST_BYTES:
+        self.n_bytes += len(chunk)
+        if max(announced, self.n_bytes) > MOST_BYTES:
             raise ValueError(
                 f"{self.items[-1].name} is over the {MOST_BYTES // 2**20} MB that can be dropped "
                 "at once. Open it with `histolearn serve FILE` instead."
@@ -67,6 +70,14 @@ class _Drop:
         self._folder.cleanup()
 
 
+_drops: weakref.WeakSet[Drop] = weakref.WeakSet()
+
+
+def drops_of(paths: Collection[Path | None]) -> tuple[Drop, ...]:
+    """Hold the result, and these files stay on disk, even after their inbox has closed."""
+    return tuple(drop for drop in _drops if not set(drop.items).isdisjoint(paths))
+
+
 class Inbox(Component):
     """Streams each drop in chunks to a private folder, where it stays until `keep_only`."""
 
@@ -83,18 +94,16 @@ class Inbox(Component):
     ) -> None:
         super().__init__(**params)
         self._received, self._refused = received, refused
-        self._arriving: _Drop | None = None
-        self._arrived: list[_Drop] = []
+        self._arriving: Drop | None = None
+        self._arrived: list[Drop] = []
 
     def gather(self, paths: Collection[Path], name: str) -> Path:
         """Move some files of the latest drop into a folder of their own."""
         return self._arrived[-1].gather(paths, name)
 
     def keep_only(self, paths: Collection[Path]) -> None:
-        """Delete the drops that hold none of these."""
-        for drop in [drop for drop in self._arrived if set(drop.items).isdisjoint(paths)]:
-            self._arrived.remove(drop)
-            drop.delete()
+        """Let go of the drops that hold none of these. See `drops_of`."""
+        self._arrived = [drop for drop in self._arrived if not set(drop.items).isdisjoint(paths)]
 
     def close(self) -> None:
         self._abandon()
@@ -117,7 +126,7 @@ class Inbox(Component):
         self._check(data)
         if "name" in data and not data.get("further"):
             self._abandon()
-            self._arriving = _Drop()
+            self._arriving = Drop()
         if (drop := self._arriving) is None:
             return
         if "name" in data:

@@ -14,9 +14,14 @@ import param
 
 from histolearn_app.widgets.base import asset
 
-TableCell = Sequence[str]  # plain text, or a `span` whose kind is a class in table.css
+TableCell = Sequence[str]  # plain text, a `span` whose kind is in table.css, or `pictured`
 
 _CSS = asset("table.css")
+
+
+def pictured(text: str, urls: Sequence[str]) -> TableCell:
+    """A cell with thumbnails above its text."""
+    return [text, "pictured", *urls] if urls else text
 
 
 def _text_and_kind(cell: TableCell) -> tuple[str, str]:
@@ -27,6 +32,9 @@ def _html(cell: TableCell, heading: TableCell) -> str:
     text, kind = _text_and_kind(cell)
     _, column_kind = _text_and_kind(heading)
     content = f'<span class="{escape(kind)}">{escape(text)}</span>'
+    if kind == "pictured":
+        pictures = "".join(f'<img alt="" src="{escape(url)}">' for url in cell[2:])
+        content = f"<div>{pictures}</div>{content}"
     return f'<div class="number">{content}</div>' if column_kind == "number" else content
 
 

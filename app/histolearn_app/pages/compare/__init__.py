@@ -1,1 +1,1 @@
-"""The view that compares methods."""
+"""The Verdict and Report steps of a study."""

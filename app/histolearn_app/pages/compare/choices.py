@@ -1,6 +1,6 @@
 """The tick boxes for the methods."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import panel as pn
 
@@ -69,6 +69,11 @@ class Choices(pn.viewable.Viewer):
     @property
     def includes_own(self) -> bool:
         return bool(self._own.value)
+
+    def tick(self, names: Collection[str], *, own: bool) -> None:
+        for name, box in self._boxes.items():
+            box.value = box.values if name in names else []
+        self._own.value = self._own.values if own else []
 
     def show_own(self, settings: str) -> None:
         self._own_settings.spans = [span(settings, "aside")]

@@ -7,7 +7,7 @@ import pandas as pd
 import panel as pn
 
 from histolearn.distances.neighbors import VOTERS
-from histolearn.evaluation.comparison import by_class
+from histolearn.evaluation.comparison import VERDICT_WORDS, by_class
 from histolearn.evaluation.trials import Trials
 from histolearn_app.figures import comparison
 from histolearn_app.figures.methods import method_looks
@@ -19,7 +19,7 @@ from histolearn_app.widgets.plain import grid, row, wrapping_grid
 from histolearn_app.widgets.table import Table
 from histolearn_app.widgets.text import Text
 
-_ERRORS = ("Error, %", "Balanced error, %")
+_ERRORS = ("Error, %", "Balanced error, %", "AUC")
 _OTHER_NUMBERS = ("Mean average precision", "Fit time", "Test time", "Splits")
 _PLOTS = {
     ("Error by split", "a dot for each split"): comparison.error_boxes,
@@ -28,9 +28,9 @@ _PLOTS = {
 }
 _TONES = {"best": "good", "within noise": "note", "failed": "warning"}
 _HOW_TO_READ = (
-    f"A distance labels a sample by the vote of its {VOTERS} nearest. ± is the standard deviation "
-    "over the splits. In the balanced error every class counts alike. “Worse”: a paired test "
-    "tells the method from the lowest error. “Within noise”: these splits cannot; try more."
+    "In brackets are 95 % intervals. In the balanced error and the AUC every class counts alike. "
+    "“Worse”: beaten by more than noise. A distance labels a sample by the vote of its "
+    f"{VOTERS} nearest, and AutoMetric by its class scores."
 )
 
 
@@ -39,8 +39,8 @@ def hideable(part: Any, **options: Any) -> pn.Column:
     return pn.Column(part, **({"sizing_mode": "stretch_width", "margin": 0} | options))
 
 
-class Results(pn.viewable.Viewer):
-    def __init__(self, download: Any) -> None:
+class ComparisonResults(pn.viewable.Viewer):
+    def __init__(self, download: Any, ways_on: pn.Row) -> None:
         super().__init__()
         errors = [span(name, "number") for name in _ERRORS]
         others = [span(name, "number") for name in _OTHER_NUMBERS]
@@ -53,13 +53,20 @@ class Results(pn.viewable.Viewer):
         ]
         self._answer = Text(css_classes=["comparison-answer"], margin=(6, 0))
         self._notes, self._classes = Text(), Classes()
+        self._advice = Text(css_classes=["comparison-advice"])
         plots = hideable(
             wrapping_grid(*self._cards, least_rem=18), css_classes=["comparison-plots"]
         )
         self._details = hideable(grid(self._legend, plots, self._classes))
         how_to_read = Text(span(_HOW_TO_READ, "aside"))
         summary = framed(
-            row(self._title, download), self._answer, self._table, self._notes, how_to_read
+            row(self._title, download),
+            self._answer,
+            self._advice,
+            ways_on,
+            self._table,
+            self._notes,
+            how_to_read,
         )
         self._legend.margin = (0, 12)
         self.layout = hideable(grid(summary, self._details), visible=False)
@@ -67,16 +74,15 @@ class Results(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         return self.layout
 
-    def draw(self, table: pd.DataFrame, caption: str) -> None:
+    def draw(self, table: pd.DataFrame, caption: str, advice: str, permutation: str) -> None:
         self._title.spans = [span("Results", "title"), span(caption, "aside")]
         self._answer.spans = [
             span(table.attrs["answer"].replace(" %", "\N{NO-BREAK SPACE}%"), "answer")
         ]
         self._table.rows = [_cells(result) for result in table.itertuples()]
-        self._notes.spans = [
-            span(f"{label}: {note}", "line") for label, note in table["note"].items() if note
-        ]
-        self.layout.visible = True
+        self._advice.spans = [span(advice, "strong")] if advice else []
+        notes = [f"{label}: {note}" for label, note in table["note"].items() if note]
+        self._notes.spans = [span(note, "line") for note in [*notes, permutation] if note]
 
     def draw_details(self, table: pd.DataFrame, trials: Trials) -> None:
         """The plots and the classes, which take long to draw."""
@@ -108,17 +114,27 @@ def _duration(seconds: float) -> str:
     return f"{max(1, 1000 * seconds):.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
 
 
+def _with_interval(value: float, interval: tuple[float, float], digits: int) -> str:
+    low, high = interval
+    return "–" if np.isnan(value) else f"{value:.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
+
+
 def _cells(result: Any) -> list[Any]:
     errors, others = ["–"] * len(_ERRORS), ["–"] * len(_OTHER_NUMBERS)
     if result.splits:
-        spread = f" ± {result.error_std:.1f}" if result.splits > 1 else ""
         precision = result.mean_average_precision
-        errors = [f"{result.error:.1f}{spread}", f"{result.balanced_error:.1f}"]
+        errors = [
+            _with_interval(result.error, result.error_interval, 1),
+            _with_interval(result.balanced_error, result.balanced_error_interval, 1),
+            _with_interval(result.auc, result.auc_interval, 2),
+        ]
         others = [
             "–" if np.isnan(precision) else f"{precision:.3f}",
             _duration(result.fit_time),
             _duration(result.search_time),
             str(result.splits),
         ]
-    verdict = span(result.verdict, _TONES.get(result.verdict, "aside"))
+    verdict = span(
+        VERDICT_WORDS.get(result.verdict, result.verdict), _TONES.get(result.verdict, "aside")
+    )
     return [span(result.Index, "strong"), *errors, verdict, *others]

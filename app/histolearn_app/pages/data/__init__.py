@@ -1,1 +1,1 @@
-"""The Data view: files from the user."""
+"""The Files step of a study: files from the user."""

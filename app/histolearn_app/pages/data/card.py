@@ -1,11 +1,11 @@
 """One upload on screen: its files, how they were read, and the ways on."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from histolearn.datasets import Dataset, Guess
 from histolearn.io import ChoiceError
@@ -15,38 +15,48 @@ from histolearn_app.pages.data.preview import preview, preview_of_corner
 from histolearn_app.pages.data.upload import Upload
 from histolearn_app.pages.data.wording import for_the_form, title_of
 from histolearn_app.panels.base import framed
-from histolearn_app.state.store import Store
 from histolearn_app.training.split import check_trainable
 from histolearn_app.widgets.background import Background
-from histolearn_app.widgets.dropper import Inbox
+from histolearn_app.widgets.dropper import Drop, Inbox, drops_of
 from histolearn_app.widgets.plain import button, grid, row
 from histolearn_app.widgets.text import Text
 
 _ABOUT_LABELS = ("label", "label_pattern", "labelled", "metadata")
 _SELDOM_WRONG = ("separator", "decimal", "encoding", "header", "skip", "quotes")
 _MORE = "More choices"
-_UNLABELLED = (
-    "To train or compare, add a table of labels. If these are new samples, drop them under "
-    "Predict, where a model labels them."
-)
+_UNLABELLED = "To learn from these samples, add a table of their labels."
+
+
+class KeptCard(NamedTuple):
+    """What a reload needs to bring a card back."""
+
+    upload: Upload
+    dataset: Dataset | None  # None unless it is ready
+    drops: tuple[Drop, ...]
 
 
 class UploadCard:
-    """`changed` is called after each reading, and `remove` when the user takes the files away."""
+    """Empty until `read` is called.
+
+    `changed` is called as a reading begins and ends, and `remove` to take the files away.
+    `go_to` gets the card, and the view that the user wants to see its samples in.
+    """
 
     def __init__(
         self,
-        store: Store,
         upload: Upload,
         changed: Callable[[], None],
         remove: Callable[["UploadCard"], None],
+        go_to: Callable[["UploadCard", str], None],
     ) -> None:
-        self._store, self._changed, self._remove = store, changed, remove
+        self.upload, self._changed, self._remove = upload, changed, remove
+        self._drops: tuple[Drop, ...] = ()
         self._job: Background[str | Dataset] | None = None
         self._dataset: Dataset | None = None  # of the last reading
         self._guesses: dict[str, Guess] = {}
         self._before_swap: Upload | None = None
         self.is_ready = False
+        self.has_preview = False  # of a reading that worked
 
         self._files, self._preview = row(gap="4px 10px", wrap=True), grid()
         self._form = row(gap="10px 16px", align="start", wrap=True)
@@ -64,12 +74,13 @@ class UploadCard:
             sizing_mode=None,
         )
         self._undo = button("Undo corrections", self._undo_corrections, "link")
-        self._compare = button("Compare: does it help?", partial(self._go_to, "compare"))
-        self._train = button("Train on this", partial(self._go_to, "train"), "filled")
+        self._compare = button("Get the verdict", partial(go_to, self, "compare"), "filled")
+        self._train = button("Train on this", partial(go_to, self, "train"))
+        self._as_new = button("These are new samples", partial(go_to, self, "predict"))
         self._status.styles = {"flex": "1 1 20rem"}
         self.layout = framed(
             self._files,
-            row(self._status, self._undo, self._compare, self._train, wrap=True),
+            row(self._status, self._undo, self._as_new, self._train, self._compare, wrap=True),
             self._form,
             self._unfold,
             self._further,
@@ -78,33 +89,48 @@ class UploadCard:
             self._preview,
             css_classes=["upload"],
         )
-        self.read(upload)
 
     @property
-    def has_preview(self) -> bool:
-        return bool(self._preview.objects)
+    def dataset(self) -> Dataset | None:
+        """The samples as they are now read, if they are fit to learn from."""
+        return self._dataset if self.is_ready else None
+
+    @property
+    def bins(self) -> tuple[str, ...]:
+        return (self._dataset and self._dataset.feature_names) or ()
+
+    @property
+    def is_reading(self) -> bool:
+        return self._job is not None
 
     @property
     def has_form(self) -> bool:
         return bool(self._form.objects or self._further.objects)
 
-    def close(self, keep: Collection[Path] = ()) -> None:
-        """Stop reading, and delete the labels that were added here, unless they are to `keep`."""
-        self._cancel()
-        if keep:
-            self._labels.keep_only(keep)
-        else:
-            self._labels.close()
+    def kept(self) -> KeptCard:
+        return KeptCard(self.upload, self.dataset, self._drops)
 
-    def read(self, upload: Upload) -> None:
+    def close(self) -> None:
+        """Stop reading, and let go of the files."""
         self._cancel()
-        self.upload, self._dataset = upload, None
-        self._labels.keep_only(upload.paths)
+        self._labels.close()
+        self._drops = ()
+
+    def read(self, upload: Upload, known: Dataset | None = None) -> None:
+        """`known` is what these files were read as before a reload."""
+        self._cancel()
+        self.upload, self._dataset = upload, known
+        self._drops = drops_of(upload.paths)
+        self._labels.close()
         self._show_files()
         self._set_ready(False)
-        self._undo.visible = bool(upload.corrections)
+        self._undo.visible, self._as_new.visible = bool(upload.corrections), False
+        if known is not None:
+            self._end(None)
+            return
         self._status.spans = [span(f"Reading {upload.samples.name}…", "note")]
         self._job = Background(_reading(upload), self._receive, self._end)
+        self._changed()
 
     def _toggle_further(self) -> None:
         self._further.visible = not self._further.visible
@@ -161,12 +187,17 @@ class UploadCard:
         self._job, dataset = None, self._dataset
         self._show_form(error)  # first: who sees the new preview may type into the form at once
         if dataset is not None:
-            self._preview.objects = preview(dataset)
-        corner = error.corner if isinstance(error, ChoiceError) and dataset is None else ()
-        if corner:
-            self._preview.objects = preview_of_corner(corner)
-        self._stale.visible = dataset is None and not corner and self.has_preview
+            self._preview.objects, self.has_preview = preview(dataset), True
+        elif isinstance(error, ChoiceError) and error.corner:
+            self._preview.objects, self.has_preview = preview_of_corner(error.corner), False
+        elif not self.has_preview:
+            self._preview.objects = []
+        self._stale.visible = dataset is None and self.has_preview
         self._set_ready(error is None)
+        lacks_labels = isinstance(error, ChoiceError) and any(
+            question.option == "labelled" for question in (error, *error.others)
+        )
+        self._as_new.visible = lacks_labels and self.upload.labels is None
         self._status.spans = self._verdict(error)
         self._changed()
 
@@ -197,7 +228,7 @@ class UploadCard:
         self._form.objects = form(front, corrections, asked, self._correct)
         self._further.objects = form(back, corrections, asked, self._correct)
         self._unfold.visible = bool(back)
-        help_text = explanation(guesses)
+        help_text = explanation(front)
         self._help.param.update(spans=[span(help_text, "aside")], visible=bool(help_text))
 
     def _verdict(self, error: Exception | None) -> list[Span]:
@@ -217,12 +248,6 @@ class UploadCard:
 
     def _complain(self, text: str) -> None:
         self._status.spans = [span(text, "warning")]
-
-    def _go_to(self, view: str) -> None:
-        if self.is_ready and self._dataset is not None:
-            self._store.playing = False  # or the new run would get a head start of chance length
-            self._store.use(self._dataset)
-            self._store.param.update(view=view, playing=view == "train")
 
 
 def _file(role: str, path: Path, remove: Callable[[], None]) -> list[Any]:

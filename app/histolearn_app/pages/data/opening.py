@@ -17,7 +17,7 @@ from histolearn_app.training.origins import Recoded, as_read, file_names
 
 _ADVICE = (
     "Load the data that it is for, and drop the model again. To label new samples with it, drop "
-    "it under Predict."
+    "it under New samples."
 )
 
 
@@ -43,7 +43,7 @@ def data_for(model: BaseEstimator, dataset: Dataset) -> Dataset:
     if not all(isinstance(s, RowScaler | Normalizer) for s in intake_of(model).steps[:-1]):
         raise ValueError(
             "This model changes the rows before its learner sees them, which the Train view "
-            "cannot show. To label new samples with it, drop it under Predict."
+            "cannot show. To label new samples with it, drop it under New samples."
         )
     if step is not None and dataset.raw is not None:
         takes = "texts" if isinstance(step, BagOfWords) else "images"

@@ -1,1 +1,1 @@
-"""The Predict view: labels for new samples."""
+"""The New samples step of a study."""

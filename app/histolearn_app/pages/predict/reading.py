@@ -28,7 +28,7 @@ class ReadingForm:
         self.clear()
 
     def clear(self) -> None:
-        self._guesses = {}
+        self._guesses, self._notes.spans = {}, []
         self.layout.visible = self._form.visible = self._unfold.visible = False
 
     def show(
