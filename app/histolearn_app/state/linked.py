@@ -69,6 +69,8 @@ class _ViewMenu(_Menu):
 
 
 class _Count(param.Integer):
+    bounds: Any  # (low, high), where high may be None
+
     @property
     def expected(self) -> str:
         low, high = self.bounds
