@@ -109,7 +109,7 @@ def test_a_folder_gives_a_model_of_raw_images_and_keeps_its_own(capsys, tmp_path
         ("trees.csv --read path=x", "cannot set path"),
         ("trees.csv --features sift", "does not apply"),
         ("toy --label a", "Leave out --label"),
-        ("toy --method magic", "choose from cdml"),
+        ("toy --method magic", "choose from chi2"),
         ("toy --set magic=1", "no parameter 'magic'"),
         ("toy --set mu", "NAME=VALUE"),
         ("toy --method cdml --set mu=high", "mu must be"),

@@ -98,11 +98,11 @@ def test_advice_on_reading_names_flags_that_work(capsys):
     assert "their labels in order" in capsys.readouterr().err
     Path("labels.txt").write_text("a\nb\n" * 10)
     assert main([*fit, "--metadata", "labels.txt"]) == 0
-    assert "pass --read transpose=true." in capsys.readouterr().err
+    assert "in the order of labels.txt" in capsys.readouterr().err
     write_svmlight("new.svm", [[1, 2]], [0], zero_based=False)
     assert main(["predict", "model", "new.svm"]) == 1
-    assert "Pass --read zero_based=False" in capsys.readouterr().err
-    assert main(["predict", "model", "new.svm", "--read", "zero_based=False"]) == 0
+    assert "Pass --read zero_based=false" in capsys.readouterr().err
+    assert main(["predict", "model", "new.svm", "--read", "zero_based=false"]) == 0
 
 
 def test_the_first_index_is_asked_for_as_a_choice_that_a_form_can_offer():
@@ -175,7 +175,7 @@ def test_the_limit_on_cells_counts_stored_values(name, monkeypatch):
     else:
         sparse.save_npz(name, rows.asformat(name[:3]))
     monkeypatch.setenv("HISTOLEARN_MAX_CELLS", "80")
-    assert (rows != read_dataset(name, labelled=False).X).nnz == 0
+    assert (rows != read_dataset(name, labelled=False, transpose=False).X).nnz == 0
     monkeypatch.setenv("HISTOLEARN_MAX_CELLS", "79")
     with pytest.raises(ValueError, match=r"has 80 .*MAX_CELLS"):
         read_dataset(name, labelled=False)

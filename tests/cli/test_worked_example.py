@@ -22,7 +22,10 @@ def test_three_commands_go_from_raw_files_to_labels(tmp_path, monkeypatch, capsy
     monkeypatch.chdir(tmp_path)
 
     assert main(compare) == 0
-    assert "Learning a metric helps" in capsys.readouterr().out
+    verdict = capsys.readouterr().out
+    assert "Learning a metric helps" in verdict and re.search(
+        r"^SVM .*tied for best", verdict, re.M
+    )
     errors = []
     for words in compare, [*compare, "--groups", "(none)"]:
         assert main([*words, "--methods", "chi2", "--json"]) == 0

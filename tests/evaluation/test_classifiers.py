@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import recall_score
 from sklearn.metrics.pairwise import additive_chi2_kernel
@@ -12,7 +14,8 @@ from sklearn.model_selection import (
     KFold,
     LeaveOneGroupOut,
     StratifiedKFold,
-    cross_validate,
+    cross_val_predict,
+    cross_val_score,
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -31,16 +34,11 @@ FAMILIES = np.arange(90) // 5
 
 def test_a_classifier_scores_as_in_scikit_learn_and_sees_the_names_of_the_classes():
     model, cv = LogisticRegression(C=30, class_weight={"oak": 3}), StratifiedKFold(4)
-    scoring = {
-        "accuracy": "accuracy",
-        "balanced": "balanced_accuracy",
-        "elm": lambda m, X, y: recall_score(y == "elm", m.predict(X) == "elm"),
-    }
-    theirs = cross_validate(model, ROWS, y, cv=cv, scoring=scoring)
-    ours = compare(X, y, model, cv=cv).iloc[0]
-    assert_allclose(ours.errors, 100 * (1 - theirs["test_accuracy"]))
-    assert ours.balanced_error == pytest.approx(100 * (1 - theirs["test_balanced"].mean()))
-    assert ours.class_errors["elm"] == pytest.approx(100 * (1 - theirs["test_elm"].mean()))
+    ours, predicted = compare(X, y, model, cv=cv).iloc[0], cross_val_predict(model, ROWS, y, cv=cv)
+    assert_allclose(ours.errors, 100 * (1 - cross_val_score(model, ROWS, y, cv=cv)))
+    recalls = recall_score(y, predicted, average=None)
+    assert ours.balanced_error == pytest.approx(100 * (1 - recalls.mean()))
+    assert ours.class_errors["elm"] == pytest.approx(100 * (1 - recalls[1]))
     assert ours.kind == "classifier" and np.isnan(ours.mean_average_precision)
 
 
@@ -52,9 +50,19 @@ def test_the_svm_is_the_one_with_a_chi2_kernel(monkeypatch):
     assert_array_equal(classifiers.KernelSVM().fit(ROWS[:60], shuffled).predict(ROWS[60:]), theirs)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_arrays_of_a_classifier_answer_as_scikit_learn_does(n_classes):
+    labels, known, new = np.roll(codes % n_classes, 1)[:60], ROWS[:60], ROWS[60:]
+    forest = RandomForestClassifier(random_state=0).fit(known, labels)
+    scores = classifiers.Forest().fit(known, labels).scores(new)
+    assert_allclose(np.exp(scores) - 0.01, forest.predict_proba(new), atol=1e-9)
+    logistic = make_pipeline(StandardScaler(), LogisticRegression()).fit(np.sqrt(known), labels)
+    scores = classifiers.Logistic().fit(known, labels).scores(new)
+    assert_allclose(softmax(scores, axis=1), logistic.predict_proba(np.sqrt(new)), atol=1e-4)
+
+
 def test_the_svm_samples_a_large_set_and_says_so(monkeypatch):
-    small = classifiers.CLASSIFIERS["svm"]._replace(most_rows=30)
-    monkeypatch.setitem(classifiers.CLASSIFIERS, "svm", small)
+    monkeypatch.setattr(classifiers.KernelSVM, "most_rows", 30)
     assert "sample of 30 rows" in compare(X, y, "svm", 1).iloc[0].note
 
 
@@ -66,7 +74,7 @@ def test_the_named_classifiers_take_numbers_of_any_sign_and_scale():
     table = compare(rows, two, list(classifiers.CLASSIFIERS), 2)
     assert table.loc["Largest class", "error"] == pytest.approx(100 / 3)
     assert table.loc["Largest class", "class_errors"] == {False: 0, True: 100}
-    assert table.loc["Largest class", "balanced_error"] == 50
+    assert table.loc["Largest class", "balanced_error"] == pytest.approx(50)
     assert table["error"].drop("Largest class").max() < 6
 
 

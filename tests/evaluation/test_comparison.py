@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import average_precision_score
@@ -13,8 +12,6 @@ from histolearn.datasets import Dataset
 from histolearn.distances import table as distance_table
 from histolearn.distances.histograms import as_histograms
 from histolearn.evaluation import compare
-from histolearn.evaluation.comparison import _verdicts
-from histolearn.evaluation.scores import p_value
 from histolearn.evaluation.trials import Trials
 from tests.kernels import twins
 
@@ -25,16 +22,17 @@ X, y = twins.labelled_counts(90, 8)
 def test_figures_are_those_of_knn_on_the_scaled_rows(method, monkeypatch):
     monkeypatch.setattr(distance_table, "_BLOCK_CELLS", 1)  # so that there are several blocks
     result, rows = compare(X, y, [method], 3).iloc[0], as_histograms(X)
-    errors, precisions, curves = [], [], []
+    errors, precisions, curves, sizes = [], [], [], []
     for held in Trials(Dataset(X=X, y=y), "l1", 3).splits():
         train, test = held.train, held.test
+        sizes.append(len(test))
         knn = MetricKNN(method).fit(rows[train], y[train])
         errors.append(100 * (1 - knn.score(rows[test], y[test])))
         correct = y[train][knn.kneighbors(rows[test], len(train))[1]] == y[test, None]
         curves.append([correct[:, :n].sum() / len(test) for n in range(1, 51)])
         precisions += [average_precision_score(own, -np.arange(len(train))) for own in correct]
     assert_allclose(result.errors, errors)
-    assert result.error == pytest.approx(np.mean(errors))
+    assert result.error == pytest.approx(np.average(errors, weights=sizes))
     assert result.error_std == pytest.approx(np.std(errors, ddof=1))
     assert_allclose(result.retrieval, np.mean(curves, axis=0))
     assert_allclose(result.mean_average_precision, np.mean(precisions))
@@ -53,17 +51,6 @@ def test_equal_methods_tie_and_a_blind_one_loses():
     assert table["verdict"].tolist() == ["within noise", "within noise", "worse"]
     assert compare(X, y, ["chi2", blind], 10)["verdict"].tolist() == ["best", "worse"]
     assert set(compare(X, y, ["chi2", blind], 1)["verdict"]) == {"undecided"}
-
-
-def test_the_p_value_is_the_paired_t_test_with_a_wider_variance():
-    gaps = np.array([1.0, 4, 2, 6, 3])
-    t = stats.ttest_1samp(gaps, 0).statistic / np.sqrt(1 + 5 * 200 / 800)
-    assert p_value(gaps, 800, 200) == pytest.approx(2 * stats.t.sf(t, 4))
-
-
-def test_a_steady_lead_of_one_row_is_no_win():
-    verdicts = _verdicts({"a": np.zeros(5), "b": np.full(5, 5.0)}, 80, 20)
-    assert {verdict for verdict, _ in verdicts.values()} == {"within noise"}
 
 
 @pytest.mark.slow

@@ -46,8 +46,8 @@ def test_a_worker_knows_an_outside_learner_and_gives_the_same_results(monkeypatc
         got.extend(run_in_process(work, trials))
     (pid, niceness), *done = got
     assert not psutil.pid_exists(pid) and niceness == min(19, os.nice(0) + 5)
-    expected = [trial.mean_average_precision for trial in trials if trial]
-    assert [trial.mean_average_precision for trial in done] == pytest.approx(expected)
+    expected = [trial.precisions.mean() for trial in trials if trial]
+    assert [trial.precisions.mean() for trial in done] == pytest.approx(expected)
 
 
 def test_a_stop_kills_the_worker_in_the_middle_of_a_call_and_stops_kernels():

@@ -13,6 +13,8 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer
 
 from histolearn import CDML, MetricKNN, save
 from histolearn.datasets import Dataset
+from histolearn.evaluation.calibrated import CalibratedKNN
+from histolearn.evaluation.classifiers import CLASSIFIERS
 from histolearn.features import FEATURES
 from histolearn.features.text import BagOfWords
 from histolearn.io.assemble import RowScaler
@@ -46,6 +48,7 @@ def examples():
         "bag-of-words": (make_pipeline(BagOfWords(), small(CDML)), "texts"),
         "knn": (MetricKNN(small(CDML)), "rows"),
         "knn-plain": (MetricKNN("chi2"), "rows"),
+        **{f"classifier-{name}": (CalibratedKNN(classifier=name), "rows") for name in CLASSIFIERS},
         "normalizer": (make_pipeline(Normalizer("l1"), LDA()), "rows"),
         "square-root": (make_pipeline(FunctionTransformer(np.sqrt), small(CDML)), "rows"),
         "frozen": (MetricKNN(frozen), "rows"),
@@ -54,6 +57,8 @@ def examples():
 
 def output(model, kind):
     samples = INPUTS[kind][::10]
+    if isinstance(model, CalibratedKNN):
+        return model.predict_proba(samples)
     return model.kneighbors(samples)[0] if hasattr(model, "predict") else model.transform(samples)
 
 

@@ -69,9 +69,9 @@ def roc_of_methods(findings: Findings) -> str:
     for result, (color, _, _) in zip(
         results, style.class_looks([r.label for r in results]), strict=True
     ):
-        present = np.unique(result.codes)
+        present, (truth, chances) = np.unique(result.codes), result.tests
         curves = [
-            np.interp(grid, *roc_curve(result.codes == code, result.probabilities[:, code])[:2])
+            np.interp(grid, *roc_curve(truth == code, chances[:, code])[:2])
             for code in (present[1:] if len(present) == 2 else present)
         ]
         lines += axes.plot([0, *grid], [0, *np.mean(curves, axis=0)], color=color)
@@ -83,16 +83,12 @@ def roc_of_methods(findings: Findings) -> str:
 @mpl.rc_context(_SETTINGS)
 def roc_of_classes(findings: Findings) -> str:
     """The largest classes, each against the rest."""
-    axes, shown = (
-        _diagonal(xlabel="false positive rate", ylabel="true positive rate"),
-        findings.shown,
-    )
-    largest = pd.Series(shown.codes).value_counts().index[:_MOST_CURVES]
+    axes = _diagonal(xlabel="false positive rate", ylabel="true positive rate")
+    truth, chances = findings.shown.tests
+    largest = pd.Series(truth).value_counts().index[:_MOST_CURVES]
     names, lines = findings.trials.classes[largest], []
     for code, (color, _, _) in zip(largest, style.class_looks(list(names)), strict=True):
-        lines += axes.plot(
-            *roc_curve(shown.codes == code, shown.probabilities[:, code])[:2], color=color
-        )
+        lines += axes.plot(*roc_curve(truth == code, chances[:, code])[:2], color=color)
     _legend(axes, lines, list(names), loc="lower right")
     return _svg(axes.figure)
 

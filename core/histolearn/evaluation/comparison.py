@@ -131,7 +131,7 @@ def summarise(trials: Trials, done: Sequence[Trial]) -> pd.DataFrame:
     table.attrs["advice"] = passed_over
     if method == GUESS:
         table.attrs["advice"] = (
-            "Recommended: guessing the largest class, as no method is ahead of it."
+            "Recommended: guessing the largest class, as no method is clearly ahead of it."
         )
     elif method is not None:
         labels = (label for label, own in trials.methods.items() if own is method)

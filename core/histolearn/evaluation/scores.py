@@ -47,9 +47,9 @@ class Predictions:
         )
         self.loss = 100 * self._by_row(self._called != trials.codes[tested])
         self._class_sizes = np.bincount(self.codes, minlength=self.n_classes)
-        # Splits share their training rows, so their results vary more than independent ones would.
-        self.overlap = 1 + float(np.mean([len(trial.test) / trial.n_train for trial in own]))
-        self.overlap = min(self.overlap, 2)
+        # Where each of two rows helps to label the other, their results move together. At worst,
+        # which is with no signal, that doubles the variance.
+        self.overlap = 2 if len(own) > 1 else 1
 
     def _by_row(self, values: np.ndarray) -> np.ndarray:
         """The mean over the splits that tested each row."""
@@ -80,24 +80,32 @@ class Predictions:
         return self.mean(self._by_row(np.hstack([np.asarray(t.precisions) for t in self._own])))
 
     @cached_property
-    def probabilities(self) -> np.ndarray:
-        """A row for each tested row. Votes and scores are calibrated as a saved model's are."""
+    def tests(self) -> tuple[np.ndarray, np.ndarray]:
+        """The true class and the probabilities, each time that a row was held out.
+
+        Votes and scores are calibrated as a saved model's are.
+        """
         own, truth = self._own, self.codes[self._places]
         if self.kind == "guess":
-            return np.tile(self._class_sizes / len(self.rows), (len(self.rows), 1))
+            return truth, np.tile(self._class_sizes / len(self.rows), (len(truth), 1))
         if own[0].probabilities is not None:
-            return self._by_row(np.vstack([np.asarray(trial.probabilities) for trial in own]))
+            return truth, np.vstack([np.asarray(trial.probabilities) for trial in own])
         if own[0].scores is not None:
             scores = np.vstack([np.asarray(trial.scores) for trial in own])
-            return self._by_row(tempered(scores, fit_tempering(scores, truth)))
+            return truth, tempered(scores, fit_tempering(scores, truth))
         near = [(*trial.neighbors, trial.called) for trial in own if trial.neighbors is not None]
         curve = fit_weights(np.vstack([evidence(*each) for each in near]), self._called == truth)
-        return self._by_row(
-            np.vstack([class_chances(curve, *each, self.n_classes) for each in near])
-        )
+        return truth, np.vstack([class_chances(curve, *each, self.n_classes) for each in near])
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Those of each row's first test. A mean would be an ensemble, better than the method."""
+        return self.tests[1][np.unique(self._places, return_index=True)[1]]
 
     def auc(self) -> Estimate:
-        return auc_of(self.probabilities, self.codes)
+        truth, probabilities = self.tests
+        area = auc_of(probabilities, truth)
+        return Estimate(area.value, np.bincount(self._places, area.influence))
 
 
 def auc_of(probabilities: np.ndarray, codes: np.ndarray) -> Estimate:

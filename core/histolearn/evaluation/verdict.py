@@ -167,8 +167,9 @@ class Verdict:
         fairest = min(in_balance, key=in_balance.__getitem__)
         if self._n_pairs * p_value(fairest, guess, True) < SIGNIFICANCE:
             return (
-                f"the methods find the small classes better than {_GUESSING} does, but err no less "
-                f"in all: the balanced error falls from {in_balance[guess]:.1f} % to "
+                f"the methods find the small classes better than {_GUESSING} does, but do not "
+                "clearly err less in all: the balanced error falls from "
+                f"{in_balance[guess]:.1f} % to "
                 f"{in_balance[fairest]:.1f} % ({fairest.label}), while {errors}"
             )
         by_how_much = "" if self.error(best) >= self.error(guess) else " by more than noise"

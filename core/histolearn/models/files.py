@@ -19,6 +19,7 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.utils.validation import check_is_fitted
 
 from histolearn.datasets import Dataset
+from histolearn.evaluation.calibrated import CalibratedKNN
 from histolearn.evaluation.knn import MetricKNN, steps_of
 from histolearn.io.assemble import dataset_profile, parts, share_bins
 from histolearn.learners import LEARNERS
@@ -222,7 +223,7 @@ def _check_file(path: Any, verb: str) -> None:
 
 def _check_fitted(learner: Any) -> None:
     kind = type(learner).__name__
-    if type(learner) not in (MetricKNN, *LEARNERS.values()):
+    if type(learner) not in (MetricKNN, CalibratedKNN, *LEARNERS.values()):
         if isinstance(learner, GridSearchCV | RandomizedSearchCV):
             way_out = "Save its best_estimator_."
         else:

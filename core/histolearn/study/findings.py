@@ -37,14 +37,13 @@ class Findings:
 
     def predictions(self) -> pd.DataFrame:
         shown, classes = self.shown, self.trials.classes
+        probabilities = shown.probabilities
         columns = {
             "id": np.array(ids_of(self.dataset))[shown.rows],
             "label": classes[shown.codes],
-            "predicted": classes[shown.probabilities.argmax(axis=1)],
+            "predicted": classes[probabilities.argmax(axis=1)],
         }
-        chances = {
-            f"p_{name}": shown.probabilities[:, i].round(4) for i, name in enumerate(classes)
-        }
+        chances = {f"p_{name}": probabilities[:, i].round(4) for i, name in enumerate(classes)}
         return pd.DataFrame(columns | chances)
 
 

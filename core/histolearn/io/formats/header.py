@@ -56,11 +56,11 @@ def find_start(
 
 
 def _is_expected_header(rows: Sequence[Sequence[str]], options: Options) -> bool:
-    """A model knows bins that are named by numbers. One word above its texts is their heading."""
+    """A model knows bins that are named by numbers. Single words above its texts are headings."""
     if options.expected is None or len(rows) < 2:
         return False
     if options.expected.kind == "texts":
-        return len(rows[0]) == 1 and len(rows[0][0].split()) == 1
+        return all(len(cell.split()) == 1 and not looks_numeric(cell) for cell in rows[0])
     return 2 * len(set(options.expected.among(rows[0]))) > options.expected.n_bins
 
 

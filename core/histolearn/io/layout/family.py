@@ -26,7 +26,7 @@ _MEASURES = """
     moisture conductivity lat latitude lon long longitude easting northing elev elevation
     altitude slope aspect distance year month week day time date dose score sex gender batch rep
     replicate plot site subject patient richness shannon simpson chao1 diversity evenness reads
-    effort trap nights hours days total sum count num number label class start end gc taxid
+    effort trap nights hours days num number label class start end gc taxid
     entrez mz rt confidence
 """
 _IS_MEASURE = frozenset(_MEASURES.split())

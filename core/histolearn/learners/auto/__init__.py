@@ -241,7 +241,7 @@ class AutoMetric(CDMLCV):
             left_out=scores[chosen],
         )
         self._maps_mass, self._familiar_within = mixture
-        self._doubt = needed_doubt(scores[held], codes[held])
+        self._doubt = needed_doubt(scores[held[fair]], codes[held[fair]])
         self.best_params_ = self.best_params_ | {"maps_share": MAPS_SHARE}
         yield 100 * float(np.mean(scores[held].argmax(axis=1) != codes[held]))
 
