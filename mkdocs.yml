@@ -14,6 +14,7 @@ nav:
       - guides/worked-example.md
       - guides/your-data.md
       - guides/comparing.md
+      - guides/unlabelled.md
       - guides/learners.md
       - guides/models.md
       - guides/dashboard.md

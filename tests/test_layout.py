@@ -16,7 +16,7 @@ APP = ROOT / "app" / "histolearn_app"
 # Each may import those before it.
 CORE_LAYERS = [
     *("equations", "kernels", "distances", "learners", "datasets", "features"),
-    *("evaluation", "explain", "io", "models", "study", "experiments"),
+    *("evaluation", "explain", "io", "models", "collection", "study", "experiments"),
 ]
 APP_LAYERS = [
     *("training", "state", "figures", "report", "widgets", "panels", "pages"),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from histolearn.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from histolearn.collection import Collection
     from histolearn.evaluation.knn import MetricKNN
     from histolearn.learners import (
         CDML,
@@ -18,12 +19,14 @@ if TYPE_CHECKING:
         AutoMetric,
         Chi2LMNN,
         CollapseWarning,
+        WeakCDML,
     )
     from histolearn.models.files import load, load_classifier, save
 else:
     __getattr__, __dir__ = lazy_names(
         __name__,
         {
+            "Collection": ".collection",
             "MetricKNN": ".evaluation.knn",
             "CDML": ".learners",
             "CDMLCV": ".learners",
@@ -36,6 +39,7 @@ else:
             "AutoMetric": ".learners",
             "Chi2LMNN": ".learners",
             "CollapseWarning": ".learners",
+            "WeakCDML": ".learners",
             "load": ".models.files",
             "load_classifier": ".models.files",
             "save": ".models.files",
@@ -56,7 +60,9 @@ __all__ = [
     "AutoMetric",
     "Chi2LMNN",
     "CollapseWarning",
+    "Collection",
     "MetricKNN",
+    "WeakCDML",
     "__version__",
     "load",
     "load_classifier",

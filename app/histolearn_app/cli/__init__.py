@@ -12,7 +12,17 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from histolearn_app.cli import compare, download, fit, predict, publish, reproduce, serve, transform
+from histolearn_app.cli import (
+    compare,
+    download,
+    fit,
+    predict,
+    publish,
+    reproduce,
+    search,
+    serve,
+    transform,
+)
 from histolearn_app.cli.interrupt import INTERRUPTED, prompt_ctrl_c
 from histolearn_app.cli.terminal import Questions, say
 
@@ -25,6 +35,7 @@ _COMMANDS = {
     "fit": fit,
     "predict": predict,
     "transform": transform,
+    "search": search,
     "reproduce": reproduce,
     "download": download,
 }

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     new_samples.add_arguments(parser)
     parser.add_argument(
         "--neighbors",
-        type=_count,
+        type=count,
         metavar="N",
         help="how many known samples vote, and are named (default: 3, or a saved MetricKNN's own)",
     )
@@ -39,14 +39,14 @@ def run(arguments: argparse.Namespace) -> None:
     if out is not None:
         counts = table["predicted"].value_counts()
         print(printable(f"Wrote {arguments.out}: labels for {new_samples.samples(counts.sum())}."))
-        for name, count in counts.iloc[:_MOST_CLASSES].items():
-            print(printable(f"  {name}: {new_samples.samples(count)}"))
+        for name, size in counts.iloc[:_MOST_CLASSES].items():
+            print(printable(f"  {name}: {new_samples.samples(size)}"))
         if len(rest := counts.iloc[_MOST_CLASSES:]):
             others = "1 other class" if len(rest) == 1 else f"{len(rest):,} other classes"
             print(f"  {others}: {new_samples.samples(rest.sum())}")
 
 
-def _count(text: str) -> int:
+def count(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
     return int(text)

@@ -66,6 +66,8 @@ class Dataset:
         The images or texts that the rows were made from.
     feature_step : transformer, optional
         The fitted step that turns `raw` into X.
+    n_unlabelled : int
+        How many samples of the file were left out for having no label.
 
     Examples
     --------
@@ -93,3 +95,4 @@ class Dataset:
     options: Mapping[str, Any] | None = field(default=None, repr=False)
     raw: Sequence[Any] | None = field(default=None, repr=False)
     feature_step: Any = field(default=None, repr=False)
+    n_unlabelled: int = field(default=0, repr=False)

@@ -1,6 +1,7 @@
 """Exact nearest neighbours, without an N × N matrix, and the error of their vote."""
 
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,6 @@ from histolearn.distances.histograms import Matrix, Rows
 from histolearn.distances.shortlist import shortlist
 from histolearn.distances.table import (
     DISTANCES,
-    Distance,
     check_takes_ground,
     distance_blocks,
     prepare_rows,
@@ -104,7 +104,7 @@ def nearest_among(
 
 
 def _scan(
-    distance: Distance,
+    distance: Any,
     X: Matrix,
     Y: Matrix,
     n: int,

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from histolearn.distances.earth_mover import EarthMover
 from histolearn.distances.ground import CrossBin, Ground
@@ -21,6 +22,7 @@ from histolearn.distances.histograms import (
     fill_empty_rows,
     is_mostly_empty,
 )
+from histolearn.distances.learned import LearnedDistance
 from histolearn.distances.memory import check_room
 from histolearn.distances.quadratic_chi import QuadraticChi
 from histolearn.kernels import tiles
@@ -38,6 +40,8 @@ _GROUND_BYTES = 32  # for a pair of bins, in the copies that a cross-bin distanc
 _TOLERANCE = 1e-5
 _SMALL_CHI2 = 1e-3  # below this, the reciprocal form keeps too few digits
 _PROBES = 32
+
+RowFunction: TypeAlias = Callable[[np.ndarray, np.ndarray], float]
 
 
 class Tiled(NamedTuple):
@@ -97,6 +101,29 @@ class Distance:
     def takes_ground(self) -> bool:
         """Whether it rests on a distance between the bins."""
         return self.cross_bin is not None
+
+
+class _OfFunction:
+    """Stands in for a `Distance`, where the user gives a function of two rows."""
+
+    needs_histograms = takes_ground = False
+    tiled = cross_bin = None
+
+    def __init__(self, function: RowFunction) -> None:
+        self.function, self.label = function, getattr(function, "__name__", "given")
+
+    def blocks(
+        self, X: np.ndarray, Y: np.ndarray, size: int, n_jobs: int | None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        if isinstance(self.function, LearnedDistance):
+            mapped = map(self.function.model.transform, (X, Y))
+            prepared = prepare_rows(next(mapped), next(mapped), self.function.distance)
+            yield from distance_blocks(*prepared, n_jobs)
+            return
+        for rows in _runs(len(X), size):
+            block = cdist(X[rows], Y, self.function)
+            _check_finite(block, self.label)
+            yield rows, block
 
 
 def _root_of_half(values: np.ndarray) -> np.ndarray:
@@ -176,15 +203,22 @@ DISTANCES: dict[str, Distance] = {
 
 
 def prepare_rows(
-    X: Rows, Y: Rows | None, metric: str, names: tuple[str, str] = ("X", "Y")
-) -> tuple[Distance, Matrix, Matrix]:
+    X: Rows, Y: Rows | None, metric: str | RowFunction, names: tuple[str, str] = ("X", "Y")
+) -> tuple[Distance | _OfFunction, Matrix, Matrix]:
     """Look the distance up, and validate both arrays for it. Y=None gives X twice.
 
     Both come back as CSR if the distance has a sparse form that suits them, or else both dense.
     """
-    if not isinstance(metric, str) or metric not in DISTANCES:
-        raise ValueError(f"Unknown metric {metric!r}; choose one of {', '.join(DISTANCES)}.")
-    distance = DISTANCES[metric]
+    distance: Distance | _OfFunction
+    if callable(metric) and not isinstance(metric, type):
+        distance = _OfFunction(metric)
+    elif isinstance(metric, str) and metric in DISTANCES:
+        distance = DISTANCES[metric]
+    else:
+        raise ValueError(
+            f"Unknown metric {metric!r}; give a function of two rows, or choose one of "
+            f"{', '.join(DISTANCES)}."
+        )
     sides = [as_finite(X, names[0])]
     if Y is not None:
         sides.append(as_finite(Y, names[1]))
@@ -206,7 +240,7 @@ def prepare_rows(
     return distance, sides[0], sides[-1]
 
 
-def _suits_index(distance: Distance, sides: list[Matrix]) -> bool:
+def _suits_index(distance: Distance | _OfFunction, sides: list[Matrix]) -> bool:
     """One side that is mostly empty is enough, as only the bins that both fill cost time."""
     if distance.tiled is None or distance.tiled.before_sparse is None:
         return False
@@ -216,14 +250,14 @@ def _suits_index(distance: Distance, sides: list[Matrix]) -> bool:
     return largest is not None and is_mostly_empty(largest)
 
 
-def check_takes_ground(metric: str, ground_distance: ArrayLike | None) -> None:
-    if ground_distance is not None and not DISTANCES[metric].takes_ground:
+def check_takes_ground(metric: str | RowFunction, ground_distance: ArrayLike | None) -> None:
+    if ground_distance is not None and (callable(metric) or not DISTANCES[metric].takes_ground):
         takers = ", ".join(name for name, entry in DISTANCES.items() if entry.takes_ground)
         raise ValueError(f"{metric} takes no ground_distance; drop it, or choose from {takers}.")
 
 
 def distance_blocks(
-    distance: Distance,
+    distance: Distance | _OfFunction,
     X: Matrix,
     Y: Matrix,
     n_jobs: int | None,
@@ -240,7 +274,9 @@ def distance_blocks(
         return
     most = min(_BLOCK_CELLS // len(Y), _BLOCK_WORK // Y.size)
     size = len(X) if whole else max(16, most // 16 * 16)
-    if distance.cross_bin is not None:
+    if isinstance(distance, _OfFunction):
+        yield from distance.blocks(X, Y, size, n_jobs)
+    elif distance.cross_bin is not None:
         ground = distance.usual_ground if ground_distance is None else ground_distance
         measure = distance.cross_bin(Y, ground)
         for rows in _runs(len(X), len(X) if whole else measure.block_rows):
@@ -343,7 +379,7 @@ def _quick_chi2(X: np.ndarray, Y: np.ndarray, n_jobs: int | None) -> np.ndarray:
 def pairwise(
     X: Rows,
     Y: Rows | None = None,
-    metric: str = "chi2",
+    metric: Any = "chi2",
     n_jobs: int | None = None,
     ground_distance: ArrayLike | None = None,
 ) -> np.ndarray:
@@ -356,8 +392,8 @@ def pairwise(
         they are. For the others they are counts, and each row is scaled to sum to 1.
         Sparse rows stay sparse under "chi2", "hellinger", "braycurtis", "cosine", "euclidean"
         and "l1".
-    metric : str
-        A name in `DISTANCES`.
+    metric : str, learner or callable
+        A name in `DISTANCES`, a fitted learner, or a function of two rows.
     n_jobs : int, optional
         Threads; every core by default. The result does not depend on it.
     ground_distance : array-like of shape (n_bins, n_bins) or str, optional
@@ -378,6 +414,10 @@ def pairwise(
     array([[0., 1.],
            [1., 0.]])
     """
+    learned = LearnedDistance(metric) if hasattr(metric, "transform") else metric
+    if isinstance(learned, LearnedDistance):
+        X, Y = learned.model.transform(X), None if Y is None else learned.model.transform(Y)
+        metric = learned.distance
     distance, left, right = prepare_rows(X, Y, metric)
     check_takes_ground(metric, ground_distance)
     n, m = left.shape[0], right.shape[0]

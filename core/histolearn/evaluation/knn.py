@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from histolearn.distances.ground import Ground, ground_for, is_intersection
 from histolearn.distances.histograms import Matrix, as_compact
 from histolearn.distances.neighbors import VOTERS, nearest, usual_reach, vote
-from histolearn.distances.table import DISTANCES, check_takes_ground, prepare_rows
+from histolearn.distances.table import DISTANCES, RowFunction, check_takes_ground, prepare_rows
 from histolearn.evaluation.calibration import (
     CAUTIOUS_WEIGHTS,
     WITNESSES,
@@ -44,10 +44,10 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    metric : str or learner
-        A name in `DISTANCES`, or a learner or a Pipeline that ends in one, a clone of which `fit`
-        trains. To use one that is already trained, such as a model from `load`, wrap it in
-        ``sklearn.frozen.FrozenEstimator``.
+    metric : str, callable or learner
+        A name in `DISTANCES`, a function of two rows, or a learner or a Pipeline that ends in
+        one, a clone of which `fit` trains. To use one that is already trained, such as a model from
+        `load`, wrap it in ``sklearn.frozen.FrozenEstimator``.
     n_neighbors : int
     n_jobs : int, optional
         Threads for the search; every core by default.
@@ -79,7 +79,7 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        metric: Method = "chi2",
+        metric: Method | RowFunction = "chi2",
         n_neighbors: int = 3,
         n_jobs: int | None = None,
         ground_distance: ArrayLike | None = None,
@@ -107,7 +107,7 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
         else:
             metric = self.metric
             gallery = prepare_rows(samples, None, metric)[1].copy()
-        name = distance_of(metric)
+        name = _searched_by(metric)
         check_takes_ground(name, self.ground_distance)
         ground = _ground_to_keep(gallery, name, self.ground_distance)
         self.classes_, self._codes = encode_labels(y, gallery.shape[0])
@@ -155,18 +155,19 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
             return None
         if self._before is not None:
             X = self._before.transform(X)
-        if not isinstance(self.metric_, str) and (
+        is_learned = isinstance(self.metric_, BaseEstimator)
+        if is_learned and (
             _takes_raw(self.metric_) or any(map(known_bins, steps_of(self.metric_)))
         ):
             return as_compact(self.metric_.transform(X))  # which checks the names itself
         X = by_name(self, X, counts=get_tags(self).input_tags.positive_only)
-        queries = as_compact(X if isinstance(self.metric_, str) else self.metric_.transform(X))
+        queries = as_compact(self.metric_.transform(X) if is_learned else X)
         validate_data(self, X, skip_check_array=True, reset=False)
         return queries
 
     def _search(self, queries: Matrix | None, n: int | None) -> tuple[np.ndarray, np.ndarray]:
         n = self.n_neighbors if n is None else n
-        name = distance_of(self.metric_)
+        name = _searched_by(self.metric_)
         return nearest(queries, self._gallery, n, name, self.n_jobs, self._ground)
 
     def arrays_agree(self) -> bool:
@@ -246,7 +247,7 @@ def with_calibration(knn: MetricKNN) -> tuple[MetricKNN, float | None]:
     if knn._calibration is not None:
         return knn, knn._calibration["familiar_within"]
     knn, reach, weights = copy.copy(knn), None, CAUTIOUS_WEIGHTS
-    if isinstance(knn.metric_, str) and len(knn._codes) > WITNESSES:
+    if not steps_of(knn.metric_) and len(knn._codes) > WITNESSES:
         found, distances = knn._search(None, WITNESSES)
         codes = knn._codes[found]
         called = vote(codes[:, :VOTERS])
@@ -266,7 +267,7 @@ def mean_distances(knn: MetricKNN, queries: Matrix) -> np.ndarray:
 
 def steps_of(model: Method | None) -> list[BaseEstimator]:
     """The fitted transformers that a sample passes through in a model, in order."""
-    if model is None or isinstance(model, str):
+    if model is None or isinstance(model, str) or callable(model):
         return []
     if isinstance(model, FrozenEstimator):
         return steps_of(model.estimator)
@@ -303,8 +304,12 @@ def behind_steps(pipeline: Pipeline) -> MetricKNN:
     return knn
 
 
-def _ground_to_keep(gallery: np.ndarray, name: str, given: Ground | None) -> Ground | None:
-    if not DISTANCES[name].takes_ground:
+def _searched_by(metric: Method | RowFunction) -> Any:
+    return metric if callable(metric) else distance_of(metric)
+
+
+def _ground_to_keep(gallery: np.ndarray, name: Any, given: Ground | None) -> Ground | None:
+    if callable(name) or not DISTANCES[name].takes_ground:
         return None
     given = DISTANCES[name].usual_ground if given is None else given
     # A matrix would be scaled by its largest value, and an intersection must not be.

@@ -19,6 +19,7 @@ class Decisions:
         self.name = name
         self.guesses: dict[str, Guess] = {}
         self.notes: list[str] = []
+        self.n_unlabelled = 0  # samples left out for having no label
         self.questions: list[ChoiceError] = []
         self.corner: list[list[str]] = []
         self._left_out: dict[str, str] = {}

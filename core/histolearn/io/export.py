@@ -2,10 +2,18 @@
 
 import csv
 import io
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+_GUARD = re.compile(r"^'(?=\s*[=+@-])")
+
+
+def unguarded(text: str) -> str:
+    """A cell as it was before `table_csv` kept it from being run as a formula."""
+    return _GUARD.sub("", text)
 
 
 def _cell(value: Any) -> Any:

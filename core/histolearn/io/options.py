@@ -60,6 +60,7 @@ class Options:
     white: float | str | None = None
     progress: ProgressCallback | None = None
     expected: Expected | None = None
+    keeps_unlabelled: bool = False  # their label is then ""
 
     @property
     def wants_labels(self) -> bool:
@@ -77,7 +78,8 @@ class Options:
         return {name: value for name in KEYWORDS if (value := getattr(self, name)) is not None}
 
 
-KEYWORDS = tuple(f.name for f in fields(Options) if f.name not in ("progress", "expected"))
+_INTERNAL = ("progress", "expected", "keeps_unlabelled")
+KEYWORDS = tuple(f.name for f in fields(Options) if f.name not in _INTERNAL)
 # The keywords that apply to every file, to a table of cells, and to texts.
 OF_SAMPLES = (
     *("label", "metadata", "groups", "ids", "label_pattern", "cut", "labelled", "empty"),

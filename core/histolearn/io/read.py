@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from histolearn.datasets import Dataset, Guess, limits
 from histolearn.features.base import ProgressCallback
 from histolearn.io import folders, formats
 from histolearn.io.decisions import Decisions
-from histolearn.io.errors import ChoiceError, ReadError, listing
+from histolearn.io.errors import ChoiceError, NoLabelsError, ReadError, listing
 from histolearn.io.formats import packed
 from histolearn.io.layout import lay_out
 from histolearn.io.layout.metadata import Metadata
@@ -112,6 +113,27 @@ def read_dataset(
     """
     keywords = {name: value for name, value in locals().items() if name != "path"}
     return read(Path(path), Options(**keywords))
+
+
+def read_collection(path: str | os.PathLike[str], **options: Any) -> Dataset:
+    """Read every sample, for a `Collection`. It takes the keywords of `read_dataset`.
+
+    Labels that are plainly there are kept, with "" for a sample that has none. Else ``y`` is None.
+
+    Examples
+    --------
+    >>> read_collection("assets/gut-new.txt").description
+    '6 samples of 60 bins, with no labels.'
+    """
+    given = Options(**options, keeps_unlabelled=True)
+    try:
+        return read(Path(path), given)
+    except ChoiceError as error:
+        is_open = [q.option in ("label", "label_pattern") for q in (error, *error.others)]
+        lacks_labels = isinstance(error, NoLabelsError) or any(is_open)
+        if not lacks_labels or given.label is not None or given.has_pattern:
+            raise
+    return read(Path(path), replace(given, labelled=False))
 
 
 def read(path: Path, options: Options) -> Dataset:

@@ -13,11 +13,13 @@ from histolearn.learners.lda import LDA
 from histolearn.learners.lmnn import LMNN
 from histolearn.learners.mmc import MMC
 from histolearn.learners.nca import NCA
+from histolearn.learners.weak import WeakCDML
 
 LEARNERS: dict[str, type[Learner]] = {
     "cdml": CDML,
     "cdmlcv": CDMLCV,
     "auto": AutoMetric,
+    "weakcdml": WeakCDML,
     "chi2lmnn": Chi2LMNN,
     "dmkd": DMKD,
     "lmnn": LMNN,
@@ -43,4 +45,5 @@ __all__ = [
     "Chi2LMNN",
     "CollapseWarning",
     "Step",
+    "WeakCDML",
 ]

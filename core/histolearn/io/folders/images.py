@@ -66,7 +66,7 @@ class _Images:
         raw, faults = _decode_all(entries, white, progress)
         samples = without_unreadable(samples, faults, "image", log)
         train_rows = np.arange(len(raw))
-        if step.learned and samples.y is not None:
+        if step.learned and samples.y is not None and not self.options.keeps_unlabelled:
             train_rows = holdout_rows(samples.y, 0, groups=samples.groups)[0]
             log.notes.append(
                 "The visual words were learned from training images, not from held-out ones."

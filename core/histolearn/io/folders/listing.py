@@ -103,9 +103,11 @@ def sample_columns(
     classes, notes = _classes_of(entries)
     if len(set(classes.values())) < 2:
         return entries, {}
-    if options.wants_labels and not (options.has_metadata or options.has_pattern):
+    has_other_source = options.has_metadata or options.has_pattern
+    if options.wants_labels and not (has_other_source or options.keeps_unlabelled):
         log.notes.extend(notes)
         if loose := [entry.name for entry in entries if entry not in classes]:
+            log.n_unlabelled += len(loose)
             log.notes.append(f"Left out the files that are in no class's folder: {some(loose)}.")
         entries = list(classes)
     return entries, {SUB_FOLDER: [classes.get(entry) for entry in entries]}

@@ -49,6 +49,9 @@ def lay_out(
     dataset = _with_bins(columns, bins, samples, is_kept)
     note_names(dataset, log)
     dataset = replace(dataset, notes=tuple(dict.fromkeys(log.notes)), guesses=log.guesses)
+    if options.keeps_unlabelled:
+        return dataset
+    dataset = replace(dataset, n_unlabelled=log.n_unlabelled)
     dataset = with_measurement_cut(dataset, options.cut, log)
     return dataset if options.groups is not None else with_found_groups(dataset)
 

@@ -14,6 +14,8 @@ from histolearn.io.layout.metadata import Metadata
 from histolearn.io.layout.names import classes_in, likely_patterns
 from histolearn.io.options import NONE, as_list
 
+GIVEN_LABELS = "label"  # a column of this name holds the classes, however few it gives
+
 
 class Candidates(NamedTuple):
     """The table's own columns that may hold the classes, and so are no bins."""
@@ -122,7 +124,7 @@ def _likely(columns: Columns, candidates: Candidates) -> list[str]:
     joined = {
         name: cells
         for name, cells in columns.join.coded_columns().items()
-        if name != columns.find(groups) and could_be_classes(cells)
+        if name != columns.find(groups) and (could_be_classes(cells) or name == GIVEN_LABELS)
     }
     if len(sure := [name for name in joined if name.casefold() in SURE_LABELS]) == 1:
         return sure
@@ -162,6 +164,8 @@ def _without_gaps(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A sample that the metadata does not label is left out. A gap elsewhere may be a fault."""
     table, log, labels = columns.table, columns.log, tidy_labels(cells)
+    if columns.options.keeps_unlabelled:
+        return labels, np.ones(len(cells), bool)
     if len(cells) >= 10 and (pd.Series(cells).value_counts() > 1).sum() < 2:
         log.notes.append("Fewer than two classes have several samples. Is the label right?")
     has_label = labels != "" if labels.dtype.kind == "U" else np.ones(len(cells), bool)
@@ -178,6 +182,7 @@ def _without_gaps(
             fault = f"{table.cell_place(row, column)} has no label. Add one"
         raise log.ask(f"{fault}, or drop such samples.", "empty", ["drop"])
     lost = table.take(~has_label)
+    log.n_unlabelled += len(lost)
     names = None if ids is None else [ids[row] for row in np.flatnonzero(~has_label)]
     log.note_rows("Samples left out, having no label", len(lost), names, lost.place)
     return labels, has_label

@@ -11,6 +11,7 @@ import numpy as np
 from histolearn.io.cells import SAMPLES, as_names, could_be_classes, is_missing
 from histolearn.io.decisions import Decisions
 from histolearn.io.errors import listing
+from histolearn.io.export import unguarded
 from histolearn.io.layout.columns import NAMES, Columns
 from histolearn.io.layout.kinds import find_kinds, is_distinct, is_identifier, naming_columns
 from histolearn.io.options import NONE, Options
@@ -27,7 +28,7 @@ _NOT_GIVEN = re.compile(r"not[ _](applicable|available|collected|provided)|missi
 
 def _loosely(name: str) -> str:
     """Spell a name without what programs change in it: R makes X001.a of 001-a, Excel 1 of 001."""
-    name = _EXTENSION.sub("", name.casefold().replace("\\", "/"))
+    name = _EXTENSION.sub("", unguarded(name).casefold().replace("\\", "/"))
     if number := _NUMBER.fullmatch(name):
         return f"{number[1].lstrip('0') or 0}.{number[2] or ''}"
     return re.sub(r"^x(?=\d)", "", re.sub(r"[ ._-]", ".", name))
@@ -159,7 +160,7 @@ class Join:
                 )
 
     def _values(self, column: str) -> list[str | None]:
-        cells = as_names(self.metadata.table.cells(column))
+        cells = list(map(unguarded, as_names(self.metadata.table.cells(column))))
         absent = {
             cell
             for cell in set(cells)

@@ -118,5 +118,10 @@ def note_names(dataset: Dataset, log: Decisions) -> None:
 
 
 def describe(shape: tuple[int, ...], labels: ArrayLike | None) -> str:
-    classes = ", with no labels" if labels is None else f" in {len(np.unique(labels)):,} classes"
-    return f"{shape[0]:,} samples of {shape[1]:,} bins{classes}."
+    samples = f"{shape[0]:,} samples of {shape[1]:,} bins"
+    known = [label for label in np.ravel([] if labels is None else labels).tolist() if label != ""]
+    if not known:
+        return f"{samples}, with no labels."
+    if len(known) < shape[0]:
+        return f"{samples}, {len(known):,} of them with a label."
+    return f"{samples} in {len(set(known)):,} classes."

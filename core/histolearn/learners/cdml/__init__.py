@@ -26,7 +26,15 @@ from histolearn.learners.common.checks import (
     encode_labels,
 )
 from histolearn.learners.common.formula import CHI2, SHAPE, Formula, Part, margin_of, pull_toward
-from histolearn.learners.common.settings import BALANCE, MARGIN, NEIGHBORS, RANK, Choice, Number
+from histolearn.learners.common.settings import (
+    BALANCE,
+    MARGIN,
+    NEIGHBORS,
+    RANK,
+    SHARPNESS,
+    Choice,
+    Number,
+)
 from histolearn.learners.simplex.collapse import CollapseWatch
 from histolearn.learners.simplex.learner import SOLVER, HistogramLearner, as_steps
 from histolearn.learners.simplex.losses import Loss, hinge_and_slope, logistic_and_slope
@@ -129,16 +137,7 @@ class CDML(HistogramLearner):
     label = "CDML"
     settings = (
         BALANCE,
-        Number(
-            "beta",
-            "β",
-            "Sharpness",
-            "High counts only the hardest margins.",
-            low=1,
-            high=1000,
-            scale="log",
-            needs=(_LOSS, "logistic"),
-        ),
+        replace(SHARPNESS, needs=(_LOSS, "logistic")),
         Number(
             "lam",
             "λ",

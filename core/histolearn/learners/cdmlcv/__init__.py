@@ -8,21 +8,20 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from histolearn.distances.histograms import Matrix, Rows, as_sparse_histograms
 from histolearn.distances.neighbors import VOTERS
-from histolearn.kernels.products import SparseRows
 from histolearn.kernels.runtime import thread_count
-from histolearn.learners.cdmlcv.members import raised, stack
+from histolearn.learners.cdmlcv.members import stack
 from histolearn.learners.cdmlcv.search import USUAL_RANK, Search
+from histolearn.learners.cdmlcv.stacked import StackedMaps
 from histolearn.learners.cdmlcv.vocabulary import is_wide
-from histolearn.learners.common.base import Learner, Seed, Step, read_only
+from histolearn.learners.common.base import Seed, Step, read_only
 from histolearn.learners.common.checks import check_integer
 from histolearn.learners.common.formula import Formula, Part
 from histolearn.learners.common.memory import check_memory
 from histolearn.learners.common.settings import RANK
 
 
-class CDMLCV(Learner):
+class CDMLCV(StackedMaps):
     """Learn a χ² distance with no tuning: a blend of several CDML maps and plain χ².
 
     Cross-validation within the training rows chooses r, μ, β, λ, the iterations, a power of the
@@ -81,10 +80,8 @@ class CDMLCV(Learner):
     [1.0, 1.0]
     """
 
-    distance = "chi2"
     label = "CDML, tuned"
     validates = True
-    stacks_maps = True
     settings = (
         replace(
             RANK,
@@ -93,7 +90,6 @@ class CDMLCV(Learner):
             against_error=None,
         ),
     )
-    _plain: sparse.csr_array | None = None  # the rows of a wide L that follow `components_`
 
     def __init__(
         self,
@@ -119,27 +115,6 @@ class CDMLCV(Learner):
         maps = Part("the maps", r"\text{each map has }r\text{ rows}", (RANK.name,), "matrix")
         return Formula((Part("validation error", latex),), (folds, maps))
 
-    def rank(self) -> int:
-        return int(self.best_params_["n_components"])
-
-    def arrays_agree(self) -> bool:
-        plain_fits = self._plain is None or self._plain.shape[1:] == (self.n_features_in_,)
-        return plain_fits and super().arrays_agree()
-
-    def input_power(self) -> float:
-        return float(self.best_params_["power"])
-
-    def matrix_columns(self, bins: np.ndarray) -> Matrix:
-        if self._plain is None:
-            return super().matrix_columns(bins)
-        parts = [sparse.csr_array(super().matrix_columns(bins)), self._plain[:, bins]]
-        return sparse.vstack(parts, format="csr")
-
-    def beyond_components(self) -> list[str]:
-        if self._plain is None or not self._plain.nnz:
-            return super().beyond_components()
-        return ["the rows of plain χ²", *super().beyond_components()]
-
     def describe_matrix(self) -> str:
         rows, bins = self.components_.shape
         blend = self.best_params_["blend"]
@@ -151,23 +126,6 @@ class CDMLCV(Learner):
         if blend > 0 and not plain:
             return f"{maps}, without those of plain χ²"
         return f"{maps}, over the {plain} of plain χ²" if plain else maps
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_) + (0 if self._plain is None else self._plain.shape[0])
-
-    def _check_rows(self, X: Rows) -> tuple[sparse.csr_array, np.dtype]:
-        return as_sparse_histograms(X)
-
-    def _map(self, X: sparse.csr_array, dtype: np.dtype) -> Any:
-        X = raised(X, self.best_params_["power"])
-        if self._plain is None:
-            return SparseRows(X, dtype).times(self.components_.T, self.n_jobs)
-        # In L's own type and by SciPy, so that L is not copied.
-        mapped = sparse.csr_array(X.astype(np.float32) @ self.components_.T)
-        Z = sparse.hstack([mapped, X @ self._plain.T], format="csr", dtype=dtype)
-        Z.sort_indices()
-        return Z
 
     def _train(
         self, X: sparse.csr_array, codes: np.ndarray

@@ -106,15 +106,16 @@ def train_member(
 
 
 def stack(
-    members: Sequence[Member], d: int, plain_mass: float
+    members: Sequence[Member], d: int, plain_mass: float, *, apart: bool = False
 ) -> tuple[np.ndarray, sparse.csr_array | None]:
     """Return one L whose χ² is the weighted sum of its members' and of plain χ².
 
-    A wide L comes in two parts: the members' rows, or else one of zeros, and the sparse rest.
+    A wide L, or one asked for `apart`, comes in two parts: the members' rows, or else one of zeros,
+    and the sparse rest.
     """
     weight = np.float32((1 - plain_mass) / max(1, len(members)))
     diagonal = np.full(d if plain_mass else 0, plain_mass, np.float32)
-    if not is_wide(d):
+    if not (apart or is_wide(d)):
         blocks = [member.W.T * weight for member in members]
         return np.vstack([*blocks, np.diag(diagonal)] if plain_mass else blocks), None
     ends = np.cumsum([0, *(member.W.shape[1] for member in members)])

@@ -1,5 +1,6 @@
 """What all learners share: the scikit-learn contract, and training a step at a time."""
 
+import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from histolearn.distances.histograms import Matrix, Rows, as_compact, densified
+from histolearn.distances.learned import LearnedDistance, paired
 from histolearn.learners.common.advice import collapse_warning
 from histolearn.learners.common.bins import by_name, forget_bins
 from histolearn.learners.common.checks import check_integer, encode_labels
@@ -287,6 +289,21 @@ class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
         validate_data(self, X, skip_check_array=True, reset=False)
         mapped = self._map(rows, dtype)
         return mapped if sparse.issparse(X) else densified(mapped)
+
+    def pair_distance(self, pairs: ArrayLike) -> np.ndarray:
+        """The learned distance within each pair of rows, given as (n_pairs, 2, n_features)."""
+        pairs = np.asarray(pairs)
+        if pairs.ndim != 3 or pairs.shape[1] != 2:
+            raise ValueError(
+                f"pairs must have the shape (n_pairs, 2, n_features), not {pairs.shape}. "
+                "For pairs of row numbers, give X[pairs]."
+            )
+        return paired(self.transform(pairs[:, 0]), self.transform(pairs[:, 1]), self.distance)
+
+    def get_metric(self) -> LearnedDistance:
+        """The learned distance as a function of two rows. A later `fit` does not change it."""
+        check_is_fitted(self)
+        return LearnedDistance(copy.deepcopy(self))
 
     @property
     def _n_features_out(self) -> int:

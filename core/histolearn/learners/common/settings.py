@@ -139,6 +139,9 @@ BALANCE = Number(
 NEIGHBORS = Number(
     "n_neighbors", "k", "Neighbours", "How many each sample looks at.", 1, 20, "whole"
 )
+SHARPNESS = Number(
+    "beta", "β", "Sharpness", "High counts only the hardest margins.", 1, 1000, "log"
+)
 MARGIN = Number(
     "margin", "m", "Hinge margin", "The lead that a hit needs over a miss.", 0.001, 0.2, "log"
 )
