@@ -93,6 +93,31 @@ def test_a_second_study_is_asked_about_its_classes_and_scored(capsys):
     assert not Path("out/test.csv").exists()
 
 
+def test_the_example_for_unknown_classes_does_not_leave_them_all_out(capsys):
+    study(0).to_csv("first.csv")
+    study(1, 40).assign(label=["CD", "HC"] * 20).to_csv("second.csv")
+    assert main(["compare", "first.csv", "--test", "second.csv"]) == 1
+    assert "--test-classes CD=CLASS --test-classes HC=CLASS" in capsys.readouterr().err
+
+
+def test_samples_in_both_studies_are_counted(capsys):
+    second = pd.concat([study(0)[:10], study(1, 40)[10:]]).replace({"label": {"well": "HC"}})
+    second.iloc[:, ::-1].to_csv("second.csv")
+    compare(capsys, study(0), "--test", "second.csv", "--test-classes", "HC=well")
+    page = Path("out/index.html").read_text(encoding="utf-8")
+    assert "10 of its 40 samples equal one of first.csv" in page
+    assert "40 samples of second.csv" in page and "well (20)" in page
+
+
+def test_a_class_of_one_is_named_as_untested_and_takes_no_bins_credit(capsys):
+    table = study(0).assign(label=["ill", "well", "ill", "fair"] * 30)
+    table.loc["s1x", [*TAXA[:3], "label"]] = [5000, 5000, 5000, "rare"]
+    table.loc["s3x", TAXA[:3]] = 2000
+    compare(capsys, table)
+    assert set(pd.read_csv("out/bins.csv")["class"][:3]) == {"ill"}
+    assert "leave them out: rare." in Path("out/index.html").read_text(encoding="utf-8")
+
+
 def test_a_users_file_in_the_folder_is_not_replaced(capsys):
     study(0).to_csv("first.csv")
     Path("out").mkdir()

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from histolearn_app.cli import data
@@ -78,12 +79,12 @@ def read(arguments: argparse.Namespace, known: "Dataset") -> "SecondStudy | None
 
 def score(second: "SecondStudy", trials: "Trials", done: list["Trial"]) -> "SecondScores":
     from histolearn.evaluation.verdict import Verdict
-    from histolearn.study.second_study import carry_over, scores_on, table_of
+    from histolearn.study.second_study import carry_over, caution_on_copies, scores_on, table_of
     from histolearn_app.report.page import SecondScores
 
     verdict, rows = Verdict(trials, done), []
     methods = {label: trials.methods[label] for label in verdict.results}
-    with progress_bar() as progress:
+    with progress_bar("Scoring the second study") as progress:
         progress(0, len(methods), "Scoring the second study")
         for row in scores_on(second, methods, trials.seed):
             rows.append(row)
@@ -92,4 +93,8 @@ def score(second: "SecondStudy", trials: "Trials", done: list["Trial"]) -> "Seco
         (label for label in methods if methods[label] == verdict.recommended()[0]), None
     )
     scores = table_of(rows)
-    return SecondScores(second.test.name, second.notes, scores, carry_over(scores, recommended))
+    sentence = f"{carry_over(scores, recommended)} {caution_on_copies(second)}".strip()
+    sizes = Counter(second.test.y[second.is_scored].tolist())
+    return SecondScores(
+        second.test.name, second.notes, scores, sentence, dict(sorted(sizes.items()))
+    )

@@ -19,7 +19,7 @@ from histolearn_app.figures import style
 from histolearn_app.figures.samples import shortened
 
 MOST_CLASSES = 28  # that colours and shapes tell apart
-_LONGEST_NAME, _MOST_CURVES, _CALIBRATION_BINS = 28, 6, 8
+_LONGEST_NAME, _LONGEST_BIN, _MOST_CURVES, _CALIBRATION_BINS = 28, 48, 6, 8
 # Users' names are no formulas.
 _SETTINGS: Any = {
     "svg.fonttype": "none",
@@ -40,9 +40,9 @@ def _svg(figure: Figure) -> str:
     return text.getvalue()
 
 
-def _name(name: object) -> str:
+def _name(name: object, most: int = _LONGEST_NAME) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    return shortened(printable, _LONGEST_NAME)
+    return shortened(printable, most)
 
 
 def _axes(width: float, height: float, **labels: str) -> Any:
@@ -180,7 +180,8 @@ def ordination(findings: Findings, column: pd.Series) -> str:
         axes.figure.colorbar(points, label=_name(column.name)).solids.set_rasterized(False)
         return _svg(axes.figure)
     levels = sorted(values.value_counts().index[:MOST_CLASSES], key=str)
-    axes.scatter(*places[~values.isin(levels), :2].T, color="#cccccc", **dots)
+    is_other = ~values.isin(levels)
+    others = axes.scatter(*places[is_other, :2].T, color="#cccccc", **dots)
     groups = [
         axes.scatter(
             *places[values == level, :2].T,
@@ -190,6 +191,9 @@ def ordination(findings: Findings, column: pd.Series) -> str:
         )
         for color, shape, level in style.class_looks(levels)
     ]
+    if is_other.any():
+        groups.append(others)
+        levels.append("(other or unknown)" if values.isna().any() else "(others)")
     _legend(
         axes,
         groups,
@@ -222,7 +226,8 @@ def heatmap_of_bins(findings: Findings) -> str:
         rotation_mode="anchor",
     )
     axes.set_yticks(
-        np.arange(len(leaders)) + 0.5, list(map(_name, leaders["short_name"].iloc[order]))
+        np.arange(len(leaders)) + 0.5,
+        [_name(name, _LONGEST_BIN) for name in leaders["short_name"].iloc[order]],
     )
     axes.invert_yaxis()
     return _svg(axes.figure)

@@ -2,7 +2,7 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
@@ -35,6 +35,7 @@ class SecondScores:
     notes: Sequence[str]
     scores: pd.DataFrame
     sentence: str
+    class_sizes: Mapping[str, int]
 
 
 def report_files(
@@ -92,6 +93,8 @@ def report_files(
         verdict_words=VERDICT_WORDS,
         second=second,
         links=links,
+        untested=np.delete(classes, findings.shown.codes).tolist(),
+        is_retested=len(findings.shown.tests[0]) > len(findings.shown.rows),
         figures={
             name: f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
             for name, svg in drawn.items()

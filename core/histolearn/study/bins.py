@@ -35,8 +35,9 @@ def bins_that_matter(
     """A row for each bin that is not empty, the clearest first. `dataset.y` holds codes.
 
     The rows of one unit and class are averaged first, so that relatives count once. The effect is
-    Cliff's delta of a class against the rest, and the test is Kruskal and Wallis's. The stability
-    is the share of the splits in whose training rows the bin is among the leaders.
+    Cliff's delta of the class that differs most surely from the rest, and the test is Kruskal and
+    Wallis's. The stability is the share of the splits in whose training rows the bin is among the
+    leaders.
     """
     X = sparse.csr_array(comparable_rows(dataset))
     _, first_rows, cases = np.unique(
@@ -46,8 +47,10 @@ def bins_that_matter(
     used = np.unique(X.indices)
     means, codes = sparse.csc_array(averaging @ X[:, used]), dataset.y[first_rows]
     statistics, deltas = _kruskal_wallis(means, codes)
-    present = np.unique(codes)
-    strongest = deltas.argmax(axis=0) if len(present) == 2 else np.abs(deltas).argmax(axis=0)
+    present, sizes = np.unique(codes, return_counts=True)
+    # A tiny class has a large delta by chance, so the class is chosen by the rank sum's z-score.
+    evidence = np.abs(deltas) * np.sqrt(sizes * (len(codes) - sizes))[:, None]
+    strongest = (deltas if len(present) == 2 else evidence).argmax(axis=0)
     effects = deltas[strongest, np.arange(len(used))]
     p = chi2.sf(statistics, len(present) - 1)
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from histolearn.datasets import Dataset
-from histolearn.distances.histograms import as_finite
+from histolearn.distances.histograms import as_finite, densified
 from histolearn.evaluation.methods import Method
 from histolearn.evaluation.scores import Estimate, Intervals, auc_of
 from histolearn.evaluation.trials import reason
@@ -66,11 +66,14 @@ def matched(known: Dataset, test: Dataset, renamed: Mapping[str, str]) -> Second
                 f"into one of {known.name} ({listing(ours)}), or into {NONE}."
             )
     if unknown := [name for name in its if name not in (*ours, *renamed)]:
+        example = {**renamed, **{name: _likeliest(name, ours) for name in unknown}}
+        if all(example.get(name) == NONE for name in its):  # which would leave nothing to score
+            example |= dict.fromkeys(unknown, "CLASS")
         raise ChoiceError(
             f"{test.name} has the classes {listing(unknown)}, which {known.name} lacks: it has "
             f"{listing(ours)}. Say which each one is, or {NONE} to leave it out.",
             "test_classes",
-            [{**renamed, **{name: _likeliest(name, ours) for name in unknown}}],
+            [example],
         )
     y = np.array([renamed.get(name, name) for name in theirs.tolist()])
     if (y == NONE).all():
@@ -93,7 +96,33 @@ def matched(known: Dataset, test: Dataset, renamed: Mapping[str, str]) -> Second
             )
             kept = tuple(names[place] for place in shared)
             known = replace(known, X=X[:, shared], feature_names=kept, bin_pictures=None)
+    if pairs := [f"{name!r} as {target!r}" for name, target in renamed.items() if target != NONE]:
+        notes.append(f"Its classes were read so: {', '.join(pairs)}.")
     return SecondStudy(known, replace(test, y=y), y != NONE, tuple(notes))
+
+
+def caution_on_copies(study: SecondStudy) -> str:
+    """Say how many of the scored samples are also in the first study, if any are."""
+    known, test = study.known, study.test
+    ours, theirs = as_finite(known.X), as_finite(test.X)[np.flatnonzero(study.is_scored)]
+    names, others = known.feature_names, test.feature_names
+    if known.raw is None and names and others and are_names(names) and are_names(others):
+        theirs = theirs[:, find_bins(names, others)]
+    if ours.shape[1] != theirs.shape[1]:
+        return ""
+    seen = set(_fingerprints(ours))
+    n_copies = sum(each in seen for each in _fingerprints(theirs))
+    if not n_copies:
+        return ""
+    return (
+        f"{n_copies:,} of its {theirs.shape[0]:,} samples equal one of {known.name}, on which the "
+        "methods were fitted, so these scores may be too good."
+    )
+
+
+def _fingerprints(X: Any) -> Iterator[int]:
+    for row in range(X.shape[0]):
+        yield hash(densified(X[row : row + 1]).astype(float).tobytes())
 
 
 def _likeliest(name: str, classes: list[str]) -> str:
@@ -167,7 +196,8 @@ def carry_over(scores: pd.DataFrame, recommended: str | None) -> str:
         auc = f"an AUC of {row['auc']:.2f} and " if has_auc else ""
         return f"{auc}an error of {row['error']:.1f} %"
 
-    sentence = f"On the second study, {best} does best, with {quoted(best)}."
+    lead = "ranks first by AUC" if has_auc else "errs least"
+    sentence = f"On the second study, {best} {lead}, with {quoted(best)}."
     if recommended in measured.index and recommended != best:
         sentence += f" {recommended}, which the first study recommends, has {quoted(recommended)}."
     unfamiliar = measured.loc[best, "unfamiliar"]

@@ -256,6 +256,7 @@ class Predict(View):
             about = "Its own gallery, if it has one, holds the known samples."
         elif isinstance(source, Recommended):
             about = f"The verdict recommends it. It knows {len(source.dataset.y):,} samples."
+            about += " Their counts, labels and names can be recovered from the downloaded model."
         else:
             about = f"It is the one on Train, and knows {len(source.split.dataset.y):,} samples."
         if not isinstance(source, Path) and self.store.dataset != OWN_DATA:
