@@ -83,7 +83,8 @@ def measure(X, y, groups, splits):
         for seed in SEEDS:
             model = AutoMetric(random_state=seed, n_jobs=1).fit(X[train], y[train], groups=related)
             Z = model.transform(X)
-            maps = Z[:, : len(model.components_)]  # as CDMLCV gives them with this seed
+            tuned = CDMLCV(random_state=seed, n_jobs=1).fit(X[train], y[train], groups=related)
+            maps = tuned.transform(X)
             for name, rows in ("CDMLCV", maps), ("AutoMetric", Z):
                 wrong, precision = wrong_and_precision(rows, y, train, test)
                 if name == "AutoMetric":
@@ -152,7 +153,8 @@ def retrieval():
             for seen in half, ~half:
                 model = AutoMetric(n_jobs=1).fit(X[seen], y[seen])
                 Z = model.transform(X[~seen])
-                mapped = {"χ²": X[~seen], "CDMLCV": Z[:, : len(model.components_)], "AutoMetric": Z}
+                maps = CDMLCV(n_jobs=1).fit(X[seen], y[seen]).transform(X[~seen])
+                mapped = {"χ²": X[~seen], "CDMLCV": maps, "AutoMetric": Z}
                 results.append(
                     {
                         f"{which}: {m}": precision_within(rows, y[~seen])

@@ -1,6 +1,6 @@
 """Protocol U: ``python -m tests.benchmarks.unlabelled [PART]``, with HISTOLEARN_DATA.
 
-The parts are sorting, marks, pairs (which needs metric-learn) and speed.
+The parts are sorting, marks, pairs (which needs metric-learn, and so scikit-learn 1.7) and speed.
 """
 
 import os

@@ -151,3 +151,11 @@ def test_any_method_is_fitted_saved_and_used(method):
 )
 def test_a_lineage_is_shortened_to_its_informative_end(name, short):
     assert short_name(name) == short
+
+
+def test_the_report_names_no_folder_of_this_machine(tmp_path):
+    counts = Path(__file__).parents[2] / "assets" / "sample-counts.csv"
+    assert main(["compare", str(counts), "--methods", "chi2", f"--report={tmp_path}/out"]) == 0
+    page = (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
+    assert "compare sample-counts.csv --methods chi2 --report=out" in page
+    assert str(counts.parent) not in page and str(tmp_path) not in page

@@ -8,7 +8,7 @@ import pytest
 from distributed import LocalCluster
 from joblib.externals.loky import get_reusable_executor
 
-from histolearn.experiments import Progress, _schedulers, run
+from histolearn.experiments import Progress, run
 
 from .conftest import results
 
@@ -49,7 +49,7 @@ def test_dask_gives_the_same_numbers_also_when_a_worker_is_killed(expected, tmp_
 
 
 def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(_schedulers, "_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("histolearn.evaluation.cluster._PATIENCE_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
@@ -59,7 +59,7 @@ def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_a_scheduler_without_workers_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(_schedulers, "_PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("histolearn.evaluation.cluster._PATIENCE_SECONDS", 1)
     with (
         LocalCluster(n_workers=0, **LOOPBACK) as cluster,
         pytest.raises(ValueError, match="has no workers"),

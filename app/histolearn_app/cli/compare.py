@@ -6,13 +6,14 @@ import math
 import shlex
 import warnings
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from histolearn_app.cli import data, second_study
 from histolearn_app.cli.fit import _seed
 from histolearn_app.cli.interrupt import finally_say
 from histolearn_app.cli.output import add_force
-from histolearn_app.cli.terminal import printable, progress_bar, say, with_flags
+from histolearn_app.cli.terminal import PATIENCE_SECONDS, printable, progress_bar, say, with_flags
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,6 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_force(parser)
     second_study.add_arguments(parser)
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run the splits on a Dask cluster, as tcp://HOST:8786",
+    )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
@@ -80,7 +86,8 @@ def run(arguments: argparse.Namespace) -> None:
     n_splits = arguments.splits or usual_splits(dataset)
     trials = Trials(dataset, list(names), n_splits, random_state=arguments.seed)
     second = second_study.read(arguments, dataset)
-    permutation = permutation_test(trials.dataset, trials.codes, trials.units)
+    with progress_bar("Shuffling the labels"):
+        permutation = permutation_test(trials.dataset, trials.codes, trials.units)
     about: dict[str, Any] = {
         "data": arguments.data,
         "n_rows": dataset.X.shape[0],
@@ -101,7 +108,7 @@ def run(arguments: argparse.Namespace) -> None:
             print(_json(about, trials, done) if arguments.json else _text(about, trials, done))
 
     with finally_say(report):  # what was measured before Ctrl-C is not lost
-        _measure(trials, done)
+        _measure(trials, done, arguments.scheduler)
         if sum(trial.failed for trial in done) == len(names):
             raise ValueError(f"every method failed. {done[0].method}: {done[0].note}")
         scores = None if second is None else second_study.score(second, trials, done)
@@ -115,19 +122,37 @@ def run(arguments: argparse.Namespace) -> None:
         from histolearn_app.report.folder import write_report
         from histolearn_app.report.page import report_files
 
-        say("Writing the report…")
-        command = shlex.join(["histolearn", *arguments.argv])
-        files = report_files(findings_of(dataset, trials, done), command, scores)
+        command = shlex.join(["histolearn", *map(_without_folders, arguments.argv)])
+        with progress_bar("Writing the report"):
+            findings = findings_of(dataset, trials, done)
+            files = report_files(findings, command, scores)
         write_report(Path(arguments.report).expanduser(), files)
         say(f"Wrote {Path(arguments.report, 'index.html')}, with its figures and tables.")
+        for name in findings.confounders.query("is_confounder")["column"]:
+            say(f"Warning: {name!r} goes with both the label and the distances. See the report.")
 
 
-def _measure(trials: "Trials", done: list["Trial"]) -> None:
+def _without_folders(word: str) -> str:
+    """A report is shared, and a full path tells of the user's machine."""
+    flag, equals, value = word.rpartition("=")
+    return f"{flag}{equals}{Path(value).name}" if Path(value).is_absolute() else word
+
+
+def _measure(trials: "Trials", done: list["Trial"], scheduler: str | None) -> None:
+    from histolearn.evaluation.spreading import spread
+    from histolearn.evaluation.verdict import Verdict
+
+    said_at, splits_said = monotonic(), 0
     with warnings.catch_warnings(record=True) as caught, progress_bar() as progress:
         warnings.simplefilter("always", UserWarning)
-        for trial in trials:
+        for trial in spread(trials, scheduler=scheduler):
             if trial is not None:
                 done.append(trial)
+            if trial is not None and monotonic() - said_at > PATIENCE_SECONDS:
+                verdict = Verdict(trials, done)
+                if splits_said < verdict.n_splits < trials.n_splits:
+                    say(verdict.sentence())
+                    said_at, splits_said = monotonic(), verdict.n_splits
             progress(len(done), trials.n_splits * len(trials.methods), "Comparing")
     for text in dict.fromkeys(str(warning.message) for warning in caught):
         say(f"Warning: {text}")

@@ -114,8 +114,9 @@ def run(arguments: argparse.Namespace) -> None:
             raise ValueError(
                 f"no model was saved. {error.what}: {on_collapse(error.learner)}"
             ) from None
-        model, known = with_gallery(learner, measured.held.dataset)
-        save(model, out, gallery=None if arguments.no_gallery else known)
+        with progress_bar("Saving the model"):
+            model, known = with_gallery(learner, measured.held.dataset)
+            save(model, out, gallery=None if arguments.no_gallery else known)
     said = dict.fromkeys([*(str(warning.message) for warning in caught), *on_solver(learner)])
     cautions = [text for text in said if text not in dataset.notes]
     for text in cautions:

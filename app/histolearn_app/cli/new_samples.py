@@ -90,7 +90,8 @@ def write_table(
         warnings.simplefilter("always", UserWarning)
         with progress_bar() as progress:
             dataset = data.read(arguments, progress, partial(read_samples, model=model))
-        table, notes = work(dataset)
+        with progress_bar("Mapping the samples"):
+            table, notes = work(dataset)
     for note in dict.fromkeys([*dataset.notes, *notes, *(str(each.message) for each in caught)]):
         say(note)
     if out is None:

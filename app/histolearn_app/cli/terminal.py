@@ -2,11 +2,14 @@
 
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from unicodedata import category
 
 ProgressCallback = Callable[[int, int | None, str], None]
+PATIENCE_SECONDS = 4.0
 # The library words these ways out for someone who passes arguments.
 _FLAGS = {
     r"\bset groups to \(none\)\.$": "pass --groups '(none)'.",
@@ -31,18 +34,25 @@ def printable(text: object) -> str:
 
 
 def say(text: object) -> None:
-    print(printable(with_flags(text)), file=sys.stderr)
+    from tqdm import tqdm
+
+    tqdm.write(printable(with_flags(text)), file=sys.stderr)  # above any progress bar
 
 
 @contextmanager
-def progress_bar() -> Iterator[ProgressCallback]:
-    """A callback ``(done, total, what)`` that draws on a terminal, and nowhere else."""
+def progress_bar(first: str = "Reading") -> Iterator[ProgressCallback]:
+    """A callback ``(done, total, what)`` that draws a bar on a terminal.
+
+    A pipe or a log gets a line every few seconds instead, as does work that has not yet called it.
+    """
     from tqdm import tqdm
 
-    shown, bar = None, None
+    shown, bar, line = None, None, first
+    start, ended = monotonic(), threading.Event()
 
     def advance(done: int, total: int | None, what: str) -> None:
-        nonlocal shown, bar
+        nonlocal shown, bar, line
+        line = f"{what}: {done:,} of {total:,}" if total and done <= total else what
         if bar is None or shown != (what, total):
             if bar is not None:
                 bar.close()
@@ -50,9 +60,16 @@ def progress_bar() -> Iterator[ProgressCallback]:
             bar = tqdm(total=total, desc=printable(what), leave=False, disable=None)
         bar.update(done - bar.n)
 
+    def keep_saying() -> None:
+        while not ended.wait(max(PATIENCE_SECONDS, (monotonic() - start) / 10)):
+            if bar is None or bar.disable:
+                say(f"{line} ({monotonic() - start:.0f} s)")
+
+    threading.Thread(target=keep_saying, daemon=True).start()
     try:
         yield advance
     finally:
+        ended.set()
         if bar is not None:
             bar.close()
 

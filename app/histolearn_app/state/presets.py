@@ -3,7 +3,7 @@
 from typing import Any
 
 # The paper's own choice: 20 rows of L lose too much of 800 visual words.
-_FULL_RANK = {"n_components": 800}
+_FULL_RANK = {"n_components": 800, "search": "auto"}
 # `python -m tests.benchmarks.presets` measures them.
 _PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "digit-words": {"cdml": {"n_components": 64, "mu": 0.9}},

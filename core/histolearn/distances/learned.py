@@ -14,7 +14,7 @@ def paired(left: Matrix, right: Matrix, distance: str = "chi2") -> np.ndarray:
     squares = (left - right) ** 2
     if distance == "euclidean":
         return np.sqrt(squares.sum(axis=1))
-    sums = left + right
+    sums: Any = left + right
     if sparse.issparse(sums):
         sums.data = 1 / np.maximum(sums.data, 1e-30)
         return (squares * sums).sum(axis=1) / 2

@@ -14,6 +14,7 @@ from histolearn.evaluation.folds import Splitter
 from histolearn.evaluation.methods import Methods, kind_of, label_of
 from histolearn.evaluation.permutation import permutation_test
 from histolearn.evaluation.scores import Intervals, Predictions
+from histolearn.evaluation.spreading import spread
 from histolearn.evaluation.trials import Trial, Trials
 from histolearn.evaluation.verdict import Verdict
 
@@ -36,6 +37,7 @@ def compare(
     ground_distance: ArrayLike | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Measure methods on the same splits. One that fails does not stop the rest.
 
@@ -70,7 +72,10 @@ def compare(
     random_state : int
         Seeds the splits, and the methods that are given by name.
     n_jobs : int, optional
-        Threads for the search and for the methods that are given by name.
+        Threads; every core by default. Several trials run at once, unless the set is very large
+        or a method is an estimator of your own.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then run the trials.
 
     Returns
     -------
@@ -112,13 +117,15 @@ def compare(
         random_state=random_state,
         n_jobs=n_jobs,
     )
-    table = summarise(trials, [trial for trial in trials if trial is not None])
+    done = [trial for trial in spread(trials, scheduler=scheduler) if trial is not None]
+    table = summarise(trials, done)
     table.attrs["permutation_p"] = permutation_test(trials.dataset, trials.codes, trials.units).p
     return table
 
 
 def summarise(trials: Trials, done: Sequence[Trial]) -> pd.DataFrame:
     """The table of `compare`, from the trials that have ended so far."""
+    done = sorted(done, key=lambda trial: trial.split)
     verdict = Verdict(trials, done)
     rows = {label: _row(trials, label, done, verdict) for label in trials.methods}
     for label, (standing, p) in verdict.standings().items():
@@ -231,6 +238,8 @@ def _figures(result: Predictions, classes: list[Any]) -> dict[str, Any]:
     for name, (figure, top, n_rows) in figures.items():
         if figure is not None:
             row |= {name: figure.value, f"{name}_interval": intervals.of(figure, top, n_rows)}
+    if result.kind == "guess":  # which ranks all rows alike, whatever the sample
+        row["auc_interval"] = (row["auc"], row["auc"])
     return row
 
 

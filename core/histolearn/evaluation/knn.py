@@ -172,7 +172,8 @@ class MetricKNN(ClassifierMixin, BaseEstimator):
 
     def arrays_agree(self) -> bool:
         """Whether the fitted arrays from a file have sizes that the kernels can trust."""
-        (n_rows, n_bins), ground, codes = self._gallery.shape, self._ground, self._codes
+        (n_rows, n_bins), codes = self._gallery.shape, self._codes
+        ground: Any = self._ground
         mappers = steps_of(self.metric_)
         width = len(mappers[-1].get_feature_names_out()) if mappers else self.n_features_in_
         return bool(

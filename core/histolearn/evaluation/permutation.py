@@ -53,9 +53,8 @@ def permutation_test(dataset: Dataset, codes: np.ndarray, units: np.ndarray) -> 
     codes, units = codes[rows], units[rows]
     distances = pairwise(comparable_rows(dataset, rows).astype(np.float32), metric=distance)
     distances[units[:, None] == units] = np.inf
-    k = max(
-        1, min(_NEIGHBORS, len(rows) - np.bincount(units).max(), int(np.median(np.bincount(codes))))
-    )
+    n_unrelated = len(rows) - int(np.bincount(units).max())
+    k = max(1, min(_NEIGHBORS, n_unrelated, int(np.median(np.bincount(codes)))))
     found = np.argpartition(distances, k - 1, axis=1)[:, :k]
 
     def agreement(labels: np.ndarray) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import islice
 from time import perf_counter
 from typing import Any
@@ -52,6 +53,8 @@ _SMALL_CELLS = 1 << 22
 _COLLAPSED = "Collapsed: all samples look alike."
 _NONE = np.empty(0, int)
 _UNSEEN_SCORE = -1e3  # of a class that the training rows lack
+
+Task = tuple[int, str]  # a split, and a method's label
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +113,7 @@ class Trials:
             raise ValueError(f"test_size must be above 0 and below 1, not {test_size!r}.")
         self._voters = check_integer("n_neighbors", n_neighbors, 1)
         self.seed = check_integer("random_state", random_state, 0)
-        self._test_size, self._ground, self._n_jobs = test_size, ground_distance, n_jobs
+        self._test_size, self._ground, self.n_jobs = test_size, ground_distance, n_jobs
         X = as_compact(dataset.X)
         self.classes, codes = encode_labels(dataset.y, X.shape[0])
         self.class_sizes = np.bincount(codes)
@@ -143,34 +146,38 @@ class Trials:
     def splits(self) -> Iterator[HoldOut]:
         return map(self.held_out, range(self.n_splits))
 
-    def __iter__(self) -> Iterator[Trial | None]:
-        working = dict(self.methods)
-        for split in range(self.n_splits):
-            for trial in self.of_split(split, list(working)):
-                if trial is not None and trial.failed:
-                    del working[trial.method]
-                yield trial
-            if not working:
-                return
+    def tasks(self) -> list[Task]:
+        return [(split, label) for split in range(self.n_splits) for label in self.methods]
 
-    def of_split(self, split: int, labels: Sequence[str]) -> Iterator[Trial | None]:
-        held = self.held_out(split)
+    def __iter__(self) -> Iterator[Trial | None]:
+        return self.run(self.tasks())
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[Trial | None]:
+        """Run trials, in this order. A method that has failed is not tried again."""
+        failed: set[str] = set()
+        held_out = lru_cache(maxsize=1)(self.held_out)
+        for split, label in tasks:
+            if label not in failed:
+                held = held_out(split)
+                yield None
+                trial = yield from self.trial(split, label, held)
+                if trial.failed:
+                    failed.add(label)
+                yield trial
+
+    def trial(self, split: int, label: str, held: HoldOut) -> Generator[None, None, Trial]:
         X, largest = comparable_rows(held.dataset), np.bincount(held.codes[held.train]).argmax()
-        yield None
-        for label in labels:
-            trial = Trial(label, split, len(held.train), held.test, int(largest))
-            method = self.methods[label]
-            try:
-                if split == 0:
-                    yield from self._warm_up(method, X, held)
-                rows = X if _keeps_sparse(method, X) else densified(X)
-                if kind_of(method) in ("plain", "learned"):
-                    trial = yield from self._search(trial, method, rows, held)
-                else:
-                    trial = self._classify(trial, method, rows, held)
-            except Exception as error:
-                trial = replace(trial, note=reason(error), failed=True)
-            yield trial
+        trial = Trial(label, split, len(held.train), held.test, int(largest))
+        method = self.methods[label]
+        try:
+            if split == 0:
+                yield from self._warm_up(method, X, held)
+            rows = X if _keeps_sparse(method, X) else densified(X)
+            if kind_of(method) in ("plain", "learned"):
+                return (yield from self._search(trial, method, rows, held))
+            return self._classify(trial, method, rows, held)
+        except Exception as error:
+            return replace(trial, note=reason(error), failed=True)
 
     def _model(self, method: Method) -> BaseEstimator | None:
         """A fresh estimator, or None for a fixed distance."""
@@ -179,8 +186,8 @@ class Trials:
         if method in DISTANCES:
             return None
         if method in CLASSIFIERS:
-            return CLASSIFIERS[method](holds_counts(self.dataset), self.seed, self._n_jobs)
-        return make_learner(method, {}, self.seed, n_jobs=self._n_jobs)
+            return CLASSIFIERS[method](holds_counts(self.dataset), self.seed, self.n_jobs)
+        return make_learner(method, {}, self.seed, n_jobs=self.n_jobs)
 
     def _warm_up(self, method: Method, X: Matrix, held: HoldOut) -> Iterator[None]:
         """Compile the kernels on a few rows, off the clock."""
@@ -196,7 +203,7 @@ class Trials:
                 for _ in islice(model.steps(rows, held.codes[few]), _WARM_UP_STEPS):
                     yield None
                 rows = model.transform(rows)
-            next(distance_blocks(*prepare_rows(rows[:1], rows, distance_of(method)), self._n_jobs))
+            next(distance_blocks(*prepare_rows(rows[:1], rows, distance_of(method)), self.n_jobs))
 
     def _classify(self, trial: Trial, method: Method, X: Matrix, held: HoldOut) -> Trial:
         """Fit a classifier and let it label the test rows. Returns `trial`, filled in."""
@@ -258,7 +265,7 @@ class Trials:
         prepared = prepare_rows(queries, gallery, metric, ("The test set", "The training set"))
         voters, distances, precisions, curves = [], [], [], []
         n_kept = max(self._voters, WITNESSES)
-        for rows, block in distance_blocks(*prepared, self._n_jobs, ground_distance=self._ground):
+        for rows, block in distance_blocks(*prepared, self.n_jobs, ground_distance=self._ground):
             found = np.argsort(block, kind="stable")
             correct = known[found] == asked[rows, None]
             voters.append(found[:, :n_kept].copy())  # a view would keep the whole block

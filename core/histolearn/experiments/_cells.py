@@ -51,6 +51,8 @@ class Entrant:
 
 
 def entrant(name: str, axes: int | None = None, **parameters: Any) -> Entrant:
+    if name == "cdml":
+        parameters = {"search": "exact"} | parameters  # as in the paper
     return Entrant(name, tuple(sorted(parameters.items())), axes)
 
 

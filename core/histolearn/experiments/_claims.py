@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from histolearn.evaluation.scores import SIGNIFICANCE, p_value
+from histolearn.evaluation.verdict import SIGNIFICANCE
 from histolearn.experiments._design import DataSource, Sample
 from histolearn.experiments._records import Claim, Verdict
 
@@ -83,12 +83,20 @@ def averaged_over_x(samples: DataSource) -> DataSource:
     }
 
 
+def _corrected_p(gaps: np.ndarray, n_train: int, n_test: int) -> float:
+    """Nadeau and Bengio's corrected resampled t-test, two-sided."""
+    # Errors move in steps of one test row, so gaps that happen to be equal prove no precision.
+    variance = max(gaps.var(ddof=1), (100 / n_test) ** 2)
+    t = gaps.mean() / np.sqrt(variance * (1 / len(gaps) + n_test / n_train))
+    return float(2 * stdtr(len(gaps) - 1, -abs(t)))
+
+
 def _paired_p(gaps: np.ndarray, sizes: tuple[int, int] | None) -> float:
     """Two-sided. Splits overlap and need the corrected test; queries and timings do not."""
     if len(gaps) < 2 or not gaps.any():
         return 1.0
     if sizes is not None:
-        return p_value(gaps, *sizes)
+        return _corrected_p(gaps, *sizes)
     standard_error = gaps.std(ddof=1) / np.sqrt(len(gaps))
     if not standard_error:
         return 0.0

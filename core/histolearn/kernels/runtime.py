@@ -21,6 +21,7 @@ import numba.extending
 import numpy as np
 from joblib import cpu_count
 from numpy.typing import DTypeLike
+from threadpoolctl import ThreadpoolController
 
 from histolearn.kernels import intrinsics
 
@@ -74,6 +75,53 @@ def _cores() -> int:
 
 
 @cache
+def _controller() -> ThreadpoolController:
+    import sklearn  # noqa: F401 (it loads OpenMP, whose limit we follow)
+
+    return ThreadpoolController()
+
+
+@cache
+def _openmp() -> list[Any]:
+    return list(_controller().select(user_api="openmp").lib_controllers)
+
+
+def _allowed_cores() -> int:
+    """`OMP_NUM_THREADS` and threadpoolctl limit our threads, as they do scikit-learn's."""
+    return min([_cores(), *(int(library.num_threads) for library in _openmp())])
+
+
+class _OneBlasThread:
+    """Idle BLAS threads spin. The limit holds for the process, so it ends with its last user."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = _controller().limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+def in_threads(
+    function: Callable[[Any], Any], items: Sequence[Any], n_jobs: int | None
+) -> list[Any]:
+    """Map a function of BLAS calls over items. The results do not depend on the threads."""
+    with one_blas_thread, ThreadPoolExecutor(thread_count(n_jobs)) as pool:
+        return list(pool.map(function, items))
+
+
+@cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_cores(), thread_name_prefix="histolearn-kernel")
 
@@ -89,7 +137,7 @@ def thread_count(n_jobs: int | None, work: float = float("inf")) -> int:
         n_jobs = -1
     if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None (every core) or a non-zero integer, not {n_jobs!r}.")
-    wanted = n_jobs if n_jobs > 0 else _cores() + 1 + n_jobs
+    wanted = n_jobs if n_jobs > 0 else _allowed_cores() + 1 + n_jobs
     return int(max(1, min(wanted, work / _WORK_PER_THREAD)))
 
 

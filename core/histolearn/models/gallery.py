@@ -17,6 +17,8 @@ from histolearn.models.codec import DamageError
 from histolearn.models.labelling import map_rows
 from histolearn.models.samples import ids_of
 
+_MOST_DOUBLES = 10**6  # a larger gallery is kept in single precision, at half the size
+
 
 class NoGalleryError(ValueError):
     """A model file holds a metric, but no known samples to compare new ones with."""
@@ -47,6 +49,8 @@ def make_gallery(
         if not (are_rows and 0 < len(unseen) < len(ids)):
             raise ValueError("held_out must list the numbers of some of the gallery's rows.")
     calibration = calibrate(model, dataset, rows, unseen)
+    if rows.size > _MOST_DOUBLES:
+        rows = rows.astype(np.float32)
     return Gallery(rows=rows, labels=labels, ids=list(map(str, ids)), calibration=calibration)
 
 

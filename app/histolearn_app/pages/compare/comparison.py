@@ -14,6 +14,7 @@ from histolearn.evaluation.comparison import summarise
 from histolearn.evaluation.methods import Method, label_of
 from histolearn.evaluation.permutation import permutation_test
 from histolearn.evaluation.processes import run_in_process
+from histolearn.evaluation.spreading import spread
 from histolearn.evaluation.trials import Trial, Trials
 from histolearn.models.methods import fit_method
 from histolearn_app.state.store import Store
@@ -105,13 +106,7 @@ def name_of_data(store: Store) -> str:
 
 
 def _remaining(trials: Trials, waiting: Sequence[tuple[int, str]]) -> Iterator[Trial | str | None]:
-    failed: set[str] = set()
-    for split in dict.fromkeys(split for split, _ in waiting):
-        labels = [label for at, label in waiting if at == split and label not in failed]
-        for trial in trials.of_split(split, labels) if labels else ():
-            if trial is not None and trial.failed:
-                failed.add(trial.method)
-            yield trial
+    yield from spread(trials, waiting)
     yield permutation_test(trials.dataset, trials.codes, trials.units).description
 
 

@@ -2,19 +2,21 @@
 
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from histolearn.distances.histograms import Matrix, densified
+from histolearn.kernels.runtime import in_threads
 from histolearn.learners.auto.ridge import (
     Kernel,
-    best_kernels,
     fit_machine,
-    left_out_scores,
     related_rows,
     try_kernels,
+    view_distances,
 )
 from histolearn.learners.auto.scores import (
     Scorer,
@@ -178,32 +180,50 @@ class AutoMetric(CDMLCV):
     def _report(
         self, search: Search, X: sparse.csr_array, codes: np.ndarray, groups: np.ndarray | None
     ) -> Iterator[Step]:
-        for step in super()._report(search, X, codes, groups):
-            self._scorer = None
-            yield step
-        for error in self._add_class_scores(search, X, codes, groups):
-            step = Step(step.iteration + 1, error, step.components, {"validation error": error})
-            yield step
+        folds, one_hot = search.folds, np.eye(codes.max() + 1, dtype=np.float32)
+        held = np.concatenate([fold.held for fold in folds])
+        # No method can label a row whose class was held out whole, so such rows must not judge.
+        fair = np.concatenate([np.isin(fold.held_codes, fold.codes) for fold in folds])
+        if not fair.any():
+            fair[:] = True
+        maps = super()._report(search, X, codes, groups)
+        step = next(maps)
+        self._scorer = None
+        yield step
+
+        # The kernels come first, so that the search for the maps knows what it is up against.
+        related, kernels = None if groups is None else groups[held], {}
+        for best in try_kernels(
+            _compared(X[held]), one_hot[codes[held]], related, fair, self.n_jobs
+        ):
+            kernels = best
+            yield (step := self._next(step, step.objective))
+        regressed = np.mean(list(kernels.values()), axis=0)
+        search.rival_error = 100 * float(np.mean(regressed.argmax(axis=1) != codes[held]))
+        for found in maps:
+            yield (step := replace(found, iteration=step.iteration + 1))
+        for error in self._add_class_scores(search, X, codes, groups, kernels, fair):
+            yield (step := self._next(step, error))
+
+    @staticmethod
+    def _next(step: Step, error: float) -> Step:
+        return Step(step.iteration + 1, error, step.components, {"validation error": error})
 
     def _add_class_scores(
-        self, search: Search, X: sparse.csr_array, codes: np.ndarray, groups: np.ndarray | None
+        self,
+        search: Search,
+        X: sparse.csr_array,
+        codes: np.ndarray,
+        groups: np.ndarray | None,
+        kernels: dict[Kernel, np.ndarray],
+        fair: np.ndarray,
     ) -> Iterator[float]:
         """Yield the validation error between pieces of work. Only the last changes the model."""
         folds, of_maps = search.folds, search.choice.score
         error, learned = of_maps.error, of_maps.distances
         one_hot = np.eye(codes.max() + 1, dtype=np.float32)
         held = np.concatenate([fold.held for fold in folds])
-        targets, related = one_hot[codes[held]], None if groups is None else groups[held]
-        tried: dict[Kernel, np.ndarray] = {}
-        for left_out in try_kernels(_compared(X[held]), targets, related, self.n_jobs):
-            tried |= left_out
-            yield error
-        # No method can label a row whose class was held out whole, so such rows must not judge.
-        fair = np.concatenate([np.isin(fold.held_codes, fold.codes) for fold in folds])
-        if not fair.any():
-            fair[:] = True
-        kernels = best_kernels({kernel: tried[kernel][fair] for kernel in tried}, targets[fair])
-        regressed = np.mean([tried[kernel] for kernel in kernels], axis=0)
+        targets, regressed = one_hot[codes[held]], np.mean(list(kernels.values()), axis=0)
         pairs = zip(folds, learned, strict=True)
         votes = np.vstack([soft_vote(to, one_hot[codes[fold.train]]) for fold, to in pairs])
         weights = fit_weights([regressed[fair], votes[fair]], targets[fair])
@@ -216,16 +236,13 @@ class AutoMetric(CDMLCV):
         anchors, known = _compared(X[chosen]), one_hot[codes[chosen]]
         related_anchors = related_rows(None if groups is None else groups[chosen])
         is_unjudged = ~np.isin(chosen, held)  # the folds hold only a sample of a large set
-        machines, left_out_regressed = [], []
-        for kernel in kernels:
-            machine, similar = fit_machine(kernel, anchors, known, self.n_jobs)
-            machines.append(machine)
-            if is_unjudged.any():
-                similar = similar.astype(np.float32)
-                left_out_regressed.append(
-                    left_out_scores(similar, kernel.ridge, known, related_anchors)
-                )
+        to_judge, fitted = related_anchors if is_unjudged.any() else None, []
+        for view in dict.fromkeys(kernel[:2] for kernel in kernels):
+            distances = view_distances(anchors, anchors, *view, self.n_jobs)
+            fit = partial(fit_machine, distances=distances, targets=known, related=to_judge)
+            fitted += in_threads(fit, [k for k in kernels if k[:2] == view], self.n_jobs)
             yield error
+        machines, left_out_regressed = map(list, zip(*fitted, strict=True))
         if is_unjudged.any():
             # Every map has seen these rows, so they get no vote.
             alone = np.mean(left_out_regressed, axis=0)
@@ -235,7 +252,7 @@ class AutoMetric(CDMLCV):
 
         self._scorer = Scorer(
             anchors=anchors,
-            targets=known,
+            targets=known.astype(np.uint8),
             machines=machines,
             weights=weights,
             left_out=scores[chosen],

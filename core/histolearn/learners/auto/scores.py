@@ -10,11 +10,13 @@ from scipy.special import betaincinv, log_softmax, softmax
 
 from histolearn.distances import pairwise
 from histolearn.distances.histograms import Matrix
+from histolearn.kernels.runtime import one_blas_thread
 from histolearn.learners.auto.ridge import Machine, similarities, view_distances
 
 _VOTE_WIDTH = 0.01  # of a row's mean distance: a neighbour this much farther counts 1/e as much
 _LEAST_SHARE = 1e-4  # so that the vote can rule no class out
 _WEIGHT_PENALTY = 0.01  # keeps the weights finite where validation makes no error
+_MOST_WEIGHED_CELLS = 500_000
 _SURE = 0.9
 _SAME_ROW = 1e-10
 
@@ -46,12 +48,12 @@ def fits_together(scorer: Scorer, n_bins: int, n_classes: int) -> bool:
 
 def soft_vote(distances: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """The logarithms of the classes' shares of a vote in which the nearest rows count most."""
-    widths = _VOTE_WIDTH * distances.mean(axis=1, keepdims=True, dtype=np.float64) + 1e-20
+    widths = _VOTE_WIDTH * distances.mean(axis=1, keepdims=True) + 1e-20
     return np.log(softmax(-distances / widths, axis=1) @ targets + _LEAST_SHARE)
 
 
 def combined(weights: np.ndarray, opinions: Sequence[np.ndarray]) -> np.ndarray:
-    return softmax(np.tensordot(weights, opinions, 1), axis=1)
+    return softmax(sum(w * own for w, own in zip(weights.tolist(), opinions, strict=True)), axis=1)
 
 
 def surprise(
@@ -65,8 +67,14 @@ def surprise(
 
 def fit_weights(opinions: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
     """How far to trust each opinion, given what each said of rows that it had not seen."""
+    # With hundreds of classes, a sample of the rows is enough for so few weights.
+    every = 1 + targets.size // _MOST_WEIGHED_CELLS
+    opinions, targets = [opinion[::every] for opinion in opinions], targets[::every]
     start, bounds = np.ones(len(opinions)), [(0, None)] * len(opinions)
-    return minimize(surprise, start, (np.array(opinions), targets), jac=True, bounds=bounds).x
+    with one_blas_thread:
+        return minimize(
+            surprise, start, (np.array(opinions, float), targets), jac=True, bounds=bounds
+        ).x
 
 
 def class_scores(
@@ -81,7 +89,8 @@ def class_scores(
     views = dict.fromkeys((machine["power"], machine["evening"]) for machine in machines)
     distances = {view: view_distances(rows, anchors, *view, n_jobs) for view in views}
     regressed = [
-        similarities(distances[m["power"], m["evening"]], m["rate"]) @ m["coefficients"]
+        similarities(distances[m["power"], m["evening"]].astype(float), m["rate"])
+        @ m["coefficients"]
         for m in machines
     ]
     vote = soft_vote(pairwise(mapped, mapped_anchors, n_jobs=n_jobs), targets)

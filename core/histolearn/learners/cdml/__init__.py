@@ -17,6 +17,7 @@ from histolearn.learners.cdml import minibatch
 from histolearn.learners.cdml.cached import CachedCost
 from histolearn.learners.cdml.cost import MarginCost
 from histolearn.learners.cdml.minibatch import Batching
+from histolearn.learners.cdml.product import ProductCost
 from histolearn.learners.cdml.stream import Stream, merge_classes
 from histolearn.learners.common.base import MarginLoss, Seed, Step, read_only
 from histolearn.learners.common.checks import (
@@ -43,6 +44,8 @@ from histolearn.learners.simplex.rows import HistogramRows
 from histolearn.learners.simplex.solvers import random_start
 
 _LOSS = Choice("loss", "Loss", {"Logistic": "logistic", "Hinge": "hinge"})
+_SEARCHES = {"Quickest": "auto", "Exact": "exact", "Cached": "cached", "Product": "product"}
+_RANK_FOR_PRODUCT, _CELLS_FOR_CACHE = 256, 40_000
 
 
 def usual_neighbors(codes: np.ndarray) -> int:
@@ -89,11 +92,13 @@ class CDML(HistogramLearner):
     init : {"identity", "random"}
         The paper's start keeps the first r bins and spreads the others evenly, so at a low rank
         those first bins stand out in L whatever they hold. "random" favours no bin.
-    search : {"exact", "cached"}
-        "cached" keeps candidates for each row's hits and misses, and renews them from a part of
-        all pairs in each iteration. It is several times as fast on thousands of rows. The
-        objective is then an estimate that may rise. Mini-batches search a new gallery in each
-        iteration, so in them this has no effect.
+    search : {"auto", "exact", "cached", "product"}
+        How hits and misses are found. "cached" keeps candidates for each row, and renews them
+        from a part of all pairs in each iteration. "product" takes the nearest under the Hellinger
+        distance, from one matrix product in every third iteration. With either, the objective is an
+        estimate that may rise. "auto" takes "product" from r = 256 on, else "cached" if the rows
+        times r reach 40,000, else "exact"; `search_` says which. Mini-batches search a new gallery
+        in each iteration, so in them this has no effect.
     n_jobs : int, optional
         Threads; every core by default. The result does not depend on it.
     random_state : int, optional
@@ -156,7 +161,7 @@ class CDML(HistogramLearner):
         Choice("penalty", "Penalty", {"ℓ2,1": "l21", "Frobenius": "frobenius"}),
         SOLVER,
         Choice("init", "Start", {"Identity": "identity", "Random": "random"}, restarts=True),
-        Choice("search", "Search", {"Exact": "exact", "Cached": "cached"}, for_many_rows="cached"),
+        Choice("search", "Search", _SEARCHES, start="exact", for_many_rows="cached"),
     )
     shows = ("losses",)
     _stream: dict[str, Any] | None = None
@@ -178,7 +183,7 @@ class CDML(HistogramLearner):
         batch_size: int | str | None = "auto",
         *,
         init: str = "identity",
-        search: str = "exact",
+        search: str = "auto",
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -221,7 +226,10 @@ class CDML(HistogramLearner):
         return Formula(terms, (loss, margin_of("hit"), CHI2, SHAPE))
 
     def estimates_objective(self, n_rows: int) -> bool:
-        return self._trains_in_batches(n_rows) or self._caches()
+        return self._trains_in_batches(n_rows) or getattr(self, "search_", self.search) in (
+            "cached",
+            "product",
+        )
 
     def _trains_in_batches(self, n_rows: int) -> bool:
         most_exact = minibatch.MOST_EXACT_ROWS if self.batch_size == "auto" else self._batch_rows()
@@ -253,11 +261,15 @@ class CDML(HistogramLearner):
             return minibatch.USUAL_BATCH
         return check_integer("batch_size", self.batch_size, 1, '"auto", None or ')
 
-    def _caches(self) -> bool:
-        return check_choice("search", self.search, ("exact", "cached")) == "cached"
+    def _search_for(self, n_rows: int, r: int) -> str:
+        if check_choice("search", self.search, list(_SEARCHES.values())) != "auto":
+            return self.search
+        if r >= _RANK_FOR_PRODUCT:
+            return "product"
+        return "cached" if n_rows * r >= _CELLS_FOR_CACHE else "exact"
 
     def _batching(self, k: int, n_rows: int) -> Batching:
-        self._caches()  # of no effect here, but a mistyped value is still refused
+        self._search_for(n_rows, 1)  # of no effect here, but a mistyped value is still refused
         softmax = self.solver == "softmax"
         return Batching(self._batch_rows(), n_rows, self._cost(k), *self._penalty(), softmax)
 
@@ -276,8 +288,8 @@ class CDML(HistogramLearner):
         k = self._neighbors(codes)
         fitted: dict[str, Any] = {"n_neighbors_": k, "solver_": self.solver}
         if not self._trains_in_batches(len(codes)):
-            self._affordable_rank(*X.shape)
-            steps = self._minimize_at_once(X, codes, self._cost(k))
+            fitted["search_"] = self._search_for(len(codes), self._affordable_rank(*X.shape))
+            steps = self._minimize_at_once(X, codes, self._cost(k), fitted["search_"])
         else:
             steps = self._minimize_in_batches(X, codes, self._batching(k, len(codes)))
             fitted["solver_"] = self._solver_in_batches()
@@ -286,12 +298,13 @@ class CDML(HistogramLearner):
         return steps, fitted
 
     def _minimize_at_once(
-        self, X: HistogramRows, codes: np.ndarray, cost: MarginCost
+        self, X: HistogramRows, codes: np.ndarray, cost: MarginCost, search: str
     ) -> Iterator[Step]:
-        if not self._caches():
+        if search == "exact":
             return self._minimize(X.whole(), partial(cost, codes=codes), *self._penalty())
-        steps = self._minimize(X.whole(), CachedCost(cost, codes), *self._penalty())
-        # The next iteration depends on the cache, so a rate would not tell what it does.
+        estimate = CachedCost(cost, codes) if search == "cached" else ProductCost(cost, codes)
+        steps = self._minimize(X.whole(), estimate, *self._penalty())
+        # The next iteration depends on the search, so a rate would not tell what it does.
         return (replace(step, next_rate=None, estimated=True) for step in steps)
 
     def _minimize_in_batches(

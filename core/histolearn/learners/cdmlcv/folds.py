@@ -68,7 +68,7 @@ class Fold:
         n_jobs: int | None,
     ) -> None:
         self.train, self.held = train, held
-        self.vocabulary = Vocabulary(X[train])
+        self.vocabulary = Vocabulary(X[train], codes[train])
         self.codes, self.held_codes = codes[train], codes[held]
         self._rows, self._n_jobs = X[np.concatenate([train, held])], n_jobs
         self._training: dict[float, sparse.csr_array] = {}

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from histolearn.kernels.products import SparseRows
+from histolearn.learners.cdml.cached import CachedCost
 from histolearn.learners.cdml.cost import MarginCost
 from histolearn.learners.cdmlcv.vocabulary import Vocabulary, is_wide
 from histolearn.learners.simplex.losses import logistic_and_slope
@@ -17,6 +18,7 @@ from histolearn.learners.simplex.solvers import adam, random_start
 
 _FEW_ROWS, _MANY_ROWS = 200, 800
 _JITTER = 0.85
+_ROWS_FOR_CACHE = 1200
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,9 @@ def train_member(
     W = random_start(d, r, rng)
     k = min(candidate.n_neighbors, len(codes) - 1)
     loss = partial(logistic_and_slope, beta=candidate.beta)
-    cost = partial(MarginCost(k, candidate.mu, loss, n_jobs), codes=codes)
+    margins = MarginCost(k, candidate.mu, loss, n_jobs)
+    is_large = len(codes) >= _ROWS_FOR_CACHE
+    cost: Any = CachedCost(margins, codes) if is_large else partial(margins, codes=codes)
     rate = by_size(len(codes), 0.025, 0.06)
     return adam(JitteredObjective(X, cost, candidate.lam, rng, n_jobs), W, iterations, n_jobs, rate)
 

@@ -109,6 +109,8 @@ class Search:
         # A fold's map learns from fewer rows than the final one; on a small set that tells.
         self._head_start = by_size(len(codes), 0.12, 0)
         self.log: list[dict[str, Any]] = []
+        #: The error of another method. Maps that stay well above it are only trained briefly.
+        self.rival_error: float | None = None
 
     def sample(self, most: int) -> np.ndarray:
         """About that many of the rows, or all."""
@@ -122,7 +124,7 @@ class Search:
     def _choices(self) -> Iterator[Validated]:
         best = plain = self._plain(1.0)
         yield best
-        if not self._max_iter or len(self._codes) < 3:
+        if not self._max_iter or len(self._codes) < 3 or plain.score.error == 0:
             return
         best = plain = _prefer(plain, self._plain(0.5))
 
@@ -136,6 +138,11 @@ class Search:
                 yield best
             ranking = np.argsort([_loss(result) for result in results], kind="stable")
             runners = [runners[i] for i in ranking[: -(-len(runners) // 2)]]
+            if self._is_outdone(results[ranking[0]]):
+                yield self._or_plain(
+                    self._judge(_ROUNDS, [runners[0].advance(short)], short), plain
+                )
+                return
 
         longer = self._runner(runners[0].candidate, self._max_iter)
         for iteration in _stages(self._max_iter, 2 * _ROUNDS):
@@ -153,6 +160,12 @@ class Search:
         yield best
         if best.members:
             yield from self._refit(best)
+
+    def _is_outdone(self, learned: Validated) -> bool:
+        if self.rival_error is None:
+            return False
+        error, n = learned.score.error, len(learned.score.losses)
+        return bool(error - self.rival_error > _CLEAR_SIGNAL * np.sqrt(error * (100 - error) / n))
 
     def _or_plain(self, learned: Validated, plain: Validated) -> Validated:
         wins = plain.score.error > 0 and learned.score.beats(plain.score, self._head_start)
@@ -195,7 +208,7 @@ class Search:
 
     def _refit(self, best: Validated) -> Iterator[Validated]:
         """Put members that are trained on all rows in the place of the folds' members."""
-        vocabulary, members = Vocabulary(self._X), []
+        vocabulary, members = Vocabulary(self._X, self._codes), []
         X = vocabulary.pooled(raised(self._X, best.candidate.power))
         count = _WIDE_MEMBERS if is_wide(self._X.shape[1]) else _MEMBERS
         for _ in range(count):

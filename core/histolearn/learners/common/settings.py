@@ -71,6 +71,8 @@ class Choice:
     #: From the name to show to the parameter's value.
     options: Mapping[str, Any]
     restarts: bool = False
+    #: Where the menu starts, if not at the learner's default. A link that is silent gets this.
+    start: Any = None
     #: The value at which the menu starts on thousands of rows, if the default is slow there.
     for_many_rows: Any = None
 

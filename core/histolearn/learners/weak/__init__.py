@@ -231,6 +231,7 @@ class WeakCDML(StackedMaps):
                 members = [Member(point.W, vocabulary) for point in points]
                 L, self._plain = stack(members, d, float(mass), apart=True)
                 if iteration == max_iter // 3 > 0:  # the maps so far find better neighbours
+                    assert self._plain is not None
                     parts = [sparse.csr_array(rows @ L.T), rows @ self._plain.T]
                     neighbors[:] = likely_hits(sparse.hstack(parts, format="csr"), k, n_jobs)
                 value = float(np.mean([point.value for point in points]))

@@ -169,5 +169,5 @@ class Knowledge:
         onward = rng.integers(1, np.maximum(sizes, 2), size=(len(rows), _TOLD_SLOTS))
         places = starts + (np.arange(len(rows))[:, None] - starts + onward) % sizes
         drawn = np.full((len(self._codes), _TOLD_SLOTS), UNKNOWN)
-        drawn[rows] = np.where(sizes > 1, rows[places], UNKNOWN)
+        drawn[rows] = np.where(sizes > 1, rows.take(places), UNKNOWN)
         return drawn
