@@ -31,6 +31,7 @@ def published(monkeypatch):
 def test_silence_pauses_the_run_and_leaves_its_picture_and_its_model(published, monkeypatch):
     monkeypatch.setattr(notebook_watchdog, "_TICK_SECONDS", 0)
     app = explore(dataset="toy", mu=0.8, speed=1)
+    app._watchdog.lifeline()
     ending = app.model.n_iter_
     app._session.start()
     draw_until(app._session, lambda store: store.frame is not None)

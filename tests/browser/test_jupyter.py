@@ -32,6 +32,7 @@ model = app.model
 plots.heatmap(model) + plots.history(model)""",
     'alone = explore(dataset="toy", playing=False)\nalone.panel("transport")',
     'alone.panel("headline")',
+    'alone.panel("bins")',
 )
 # As on a busy machine: what the page says about a text waits, until `lateEchoes` sends it.
 DELAY_ECHOES = """() => {
@@ -95,6 +96,8 @@ def cell(page, index):
 def test_a_notebook_from_its_first_run_to_a_restart(lab, open_page, tmp_path):
     """One test, since JupyterLab is slow to start."""
     page = open_page("token=test", size=(1280, 1500), server=lab)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
     expect(page.get_by_text("(ipykernel) | Idle")).to_be_visible(timeout=60_000)
     run_cell(page, 0)
     driver = Driver(page)
@@ -105,6 +108,8 @@ def test_a_notebook_from_its_first_run_to_a_restart(lab, open_page, tmp_path):
     expect(cell(page, 2).locator(".bk-Figure")).to_have_count(2)
     check_lone_panels(page)
     check_that_a_late_echo_leaves_no_stale_headline(page)
+    check_that_a_panel_has_its_own_picture_and_says_when_it_is_old(page)
+    assert [url for url in asked if url.startswith("http") and "127.0.0.1" not in url] == []
     check_a_reload_in_mid_run(page, driver)
     check_a_restart_and_an_export(page, driver, tmp_path / "try.ipynb")
 
@@ -200,8 +205,20 @@ def check_that_a_late_echo_leaves_no_stale_headline(page):
     assert page.evaluate("lateEchoes.length") == 0
 
 
+def check_that_a_panel_has_its_own_picture_and_says_when_it_is_old(page):
+    run_cell(page, 5)
+    picture = cell(page, 5).locator("[class^=still-] img")
+    expect(picture).to_have_attribute("alt", re.compile("^Which bins matter"))
+    expect(picture).to_be_hidden()
+    run_cell(page, 3)
+    for index in 4, 5:
+        expect(cell(page, index).locator("[class^=still-]")).to_contain_text("of an old run")
+        expect(cell(page, index).locator("[class^=still-]")).to_be_visible()
+    expect(cell(page, 4).locator(".headline .text")).to_be_hidden()
+
+
 def check_a_reload_in_mid_run(page, driver):
-    for index in 4, 3, 2:
+    for index in 5, 4, 3, 2:
         clear_output(page, index)
     train_slowly_at_another_balance(driver)
     picture = cell(page, 0).locator("[class^=still-] img")

@@ -1,8 +1,9 @@
 """Looks after a notebook's run for the time when no output of it is live."""
 
 import asyncio
+from functools import partial
 from uuid import uuid4
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
 from bokeh.document import Document
 
@@ -28,19 +29,38 @@ class NotebookWatchdog:
         self.paused_unseen = False
         self._session, self._store = session, session.store
         self._run = f"histolearn-{uuid4().hex}"
-        self._outputs: WeakSet[Document] = WeakSet()
+        self._outputs: WeakKeyDictionary[Document, set[str]] = WeakKeyDictionary()
         self._pictured: RunState | None = None
-        self._still = still_output(self._run, None)
+        self._panels: dict[str, object] = {}  # by the name of their still; None for the dashboard
+        self._stills: dict[str, dict[str, str]] = {}
+        self._lifelines: WeakSet[Lifeline] = WeakSet()
+        self._is_old = False
         self._silent_ticks = 0
         self._watching: asyncio.Task[None] | None = None
 
-    def lifeline(self) -> Lifeline:
-        return Lifeline(self._run, self._add_still, self.hear)
+    def lifeline(self, name: str = "all", panel: object = None) -> Lifeline:
+        still = f"{self._run}-{name}"
+        if still not in self._panels:
+            self._panels[still], self._stills[still] = panel, still_output(still, None)
+            self._pictured = None
+        lifeline = Lifeline(still, partial(self._add_still, still), self.hear)
+        self._lifelines.add(lifeline)
+        return lifeline
 
-    def _add_still(self, output: Document) -> None:
-        if output not in self._outputs:  # several panels may share an output
-            self._outputs.add(output)
-            publish(self._still, self._run)
+    def _add_still(self, still: str, output: Document) -> None:
+        if still not in (added := self._outputs.setdefault(output, set())):
+            added.add(still)
+            publish(self._stills[still], still)
+
+    def retire(self) -> None:
+        """Outputs in other cells would stay live, and disagree with the run that follows."""
+        self._is_old = True
+        for lifeline in self._lifelines:
+            lifeline.retire()
+        for still, panel in self._panels.items():
+            bundle = still_output(still, self._store.progress, panel=panel, is_old=True)
+            publish(bundle, still, update=True)
+        self._session.stop()
 
     def hear(self) -> None:
         """Note that an output is live."""
@@ -66,7 +86,12 @@ class NotebookWatchdog:
             store.playing, self.paused_unseen = False, True
 
     async def _update_still(self) -> None:
-        if self._store.progress is not self._pictured:
-            self._pictured = self._store.progress
-            self._still = await asyncio.to_thread(still_output, self._run, self._pictured)
-            publish(self._still, self._run, update=True)
+        if self._store.progress is self._pictured:
+            return
+        self._pictured = progress = self._store.progress
+        for still, panel in list(self._panels.items()):
+            paint = partial(still_output, still, progress, panel=panel)
+            # A panel is painted through pyplot, which must stay on the kernel's thread.
+            self._stills[still] = await asyncio.to_thread(paint) if panel is None else paint()
+            if not self._is_old:
+                publish(self._stills[still], still, update=True)

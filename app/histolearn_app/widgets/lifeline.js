@@ -21,7 +21,7 @@ export function render({ model, el }) {
     if (!el.isConnected || hosts.length < 2) return
     const output = hosts[1]
     area = hosts.at(-1).closest(".jp-OutputArea") ?? document.body
-    const live = unanswered <= PATIENCE
+    const live = unanswered <= PATIENCE && !model.is_old
     const replaced = !live && area.querySelector(`.still-${model.run}`)
     area.classList.toggle(`live-${model.run}`, live)
     output.inert = !live
@@ -40,6 +40,7 @@ export function render({ model, el }) {
     unanswered = 0
     show()
   })
+  model.on("is_old", show)
   const timer = setInterval(call, 1000)
   model.on("remove", () => {
     clearInterval(timer)

@@ -12,6 +12,7 @@ from bokeh.document import Document
 from histolearn_app.widgets.base import Component, asset
 
 NOT_LIVE = "No kernel is answering this output. Unless the kernel is busy, run this cell again."
+OLD_RUN = "This is of an old run: its explore(…) has been run again. Run this cell again too."
 
 
 class Lifeline(Component):
@@ -24,6 +25,7 @@ class Lifeline(Component):
     run = param.String()
     answer = param.List(doc="The caller and a count. jupyter_bokeh would not deliver a message.")
     notice = param.String(NOT_LIVE)
+    is_old = param.Boolean(False, doc="Whether a later run has taken this one's place.")
 
     _esm = asset("lifeline.js")
 
@@ -35,12 +37,15 @@ class Lifeline(Component):
         self._count = count()
         self._first_callers: WeakKeyDictionary[Document, str] = WeakKeyDictionary()
 
+    def retire(self) -> None:
+        self.param.update(notice=OLD_RUN, is_old=True)
+
     def open_in_notebook(self, doc: Document) -> None:
         self._displayed(doc)
 
     def _handle_msg(self, data: Any) -> None:
         # A later caller is a saved copy, which has missed every change since the cell ran.
         doc = pn.state.curdoc
-        if doc is not None and self._first_callers.setdefault(doc, data) == data:
+        if doc is not None and not self.is_old and self._first_callers.setdefault(doc, data) == data:
             self.answer = [data, next(self._count)]
             self._heard()
