@@ -1,6 +1,8 @@
 """Explore, search and sort samples that have few labels or none."""
 
+import copy
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,8 @@ from histolearn.datasets import Dataset
 from histolearn.distances.histograms import Rows, as_compact
 from histolearn.features.base import ProgressCallback
 from histolearn.io.export import table_csv
+from histolearn.io.layout.related import with_found_groups
+from histolearn.io.layout.samples import describe
 from histolearn.learners.common.checks import check_integer
 from histolearn.models.archive import replacing
 
@@ -72,6 +76,12 @@ class Collection:
             self._from_file = [export.answer_in(table)]
         self.history: list[Answer] = []
         self._guessed: tuple[dict[int, Any], Guesses] | None = None
+
+    def copy(self) -> "Collection":
+        """One with a history of its own. It shares the learned distance, and so takes no time."""
+        other = copy.copy(self)
+        other.history = list(self.history)
+        return other
 
     def answers(self) -> Answers:
         """The labels that are given, by row; the rows that were skipped; and the spot checks."""
@@ -140,6 +150,29 @@ class Collection:
         columns = {"label": pd.Series(labels, dtype=object), "probability": chances}
         return pd.DataFrame(columns | {"given": is_given})
 
+    def labelled(self) -> Dataset:
+        """The samples with a given label, to train or compare on. No guess is among them."""
+        data, given = self.dataset, self.answers().labels
+        rows = sorted(given)
+
+        def taken(items: Any) -> Any:
+            return None if items is None else tuple(items[row] for row in rows)
+
+        X, y = data.X[rows], np.array([given[row] for row in rows])
+        part = replace(
+            data,
+            X=X,
+            y=y,
+            ids=taken(data.ids),
+            pictures=taken(data.pictures),
+            raw=taken(data.raw),
+            groups=None if data.groups is None else data.groups[rows],
+            about=None if data.about is None else data.about.iloc[rows].reset_index(drop=True),
+            description=describe(X.shape, y),
+        )
+        is_read = data.options is not None and "groups" not in data.options
+        return with_found_groups(part) if is_read and rows else part
+
     def best_guesses(self, row: int) -> pd.Series:
         """The probability of each class for one row, the highest first."""
         guesses = self._guesses()
@@ -189,7 +222,10 @@ class Collection:
 
     def resume(self, path: str | os.PathLike[str]) -> None:
         """Add the answers in a saved table to those so far. They come back as text."""
-        answer = export.read_answers(Path(path).expanduser(), self.dataset.ids, self._n_rows)
+        self.merge(export.read_answers(Path(path).expanduser(), self.dataset.ids, self._n_rows))
+
+    def merge(self, answer: Answer) -> None:
+        """As `resume`, for a table that has been read already."""
         given = self.answers().labels
         known = {str(label): label for label in given.values()}
         # A skip in the file must not take away a label that was given since.

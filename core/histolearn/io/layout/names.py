@@ -67,6 +67,7 @@ def _by_matches(columns: Columns, likely: list[str], metadata: Metadata) -> list
     """Put first the column whose names the metadata knows."""
     table, kinds = columns.table, columns.kinds
     shared = [name for name in metadata.keys if name in kinds and not is_nameless(name)]
+    shared = [name for name in shared if name.casefold() not in SURE_LABELS]
     wordy = [name for name, kind in kinds.items() if kind in ("name", "prose")]
     names = list(dict.fromkeys([*likely, *shared, *wordy]))
     counts = {name: metadata.n_known(as_names(table.cells(name))) for name in names}
