@@ -26,6 +26,12 @@ def pytest_configure(config):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def answers_folder(tmp_path_factory):
+    """Keep the Collection view's answers out of the developer's own folder."""
+    os.environ["HISTOLEARN_ANSWERS"] = str(tmp_path_factory.mktemp("answers"))
+
+
 def find_chromium():
     """The path of a Chromium or Chrome on PATH, or None."""
     names = ("chromium", "chromium-browser", "google-chrome", "chrome")

@@ -18,7 +18,8 @@ def explore(X: Any = None, y: Any = None, **options: Any) -> "Explorer":
         The samples, a row each. By default, the built-in digits.
     y : array-like of shape (n_samples,) or str, optional
         The class of each row, or the name of the column that holds it. For a DataFrame or a
-        file it is found if it is not given, and identifiers are left out.
+        file it is found if it is not given, and identifiers are left out. Samples with few
+        labels or none open in the Collection view.
     **options
         Starting settings under the names that links use, such as ``method``, ``mu`` or
         ``lesson``; and choices of `read_dataset`, such as ``columns`` or ``metadata``.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,15 @@ from sklearn.preprocessing import FunctionTransformer
 
 from histolearn.datasets import Dataset
 from histolearn.distances.histograms import as_finite
-from histolearn.io import read_dataset
+from histolearn.io.cells import as_names
 from histolearn.io.decisions import Decisions
+from histolearn.io.errors import NoLabelsError
 from histolearn.io.layout import lay_out
 from histolearn.io.options import Options
 from histolearn.io.table import table_of_cells
 from histolearn.learners.common.groups import encode_groups
 from histolearn_app.pages.export.snippet import ARRAYS
+from histolearn_app.training.unsorted import Unsorted, labelled_or_all, lacks_labels, read_any
 
 _TABLE_OPTIONS = (
     *("label", "groups", "ids", "label_pattern", "cut", "columns", "side", "exclude"),
@@ -32,6 +35,11 @@ class GivenData:
     dataset: Dataset
     header: tuple[Hashable, ...] | None = None  # of a DataFrame that holds nothing but bins
     picked: _Picked = None  # of any other DataFrame: the bins' columns, or the one of text
+    path: Path | None = None
+
+    @property
+    def unsorted(self) -> Unsorted | None:
+        return Unsorted(self.dataset, self.path) if lacks_labels(self.dataset) else None
 
     def adapt(self, model: Any) -> Any:
         """Make a model of the data set's rows take the DataFrame that they came from."""
@@ -87,7 +95,9 @@ def _take_samples(X: Any, y: Any, choices: dict[str, Any]) -> GivenData | None:
     if is_path or (is_frame and np.ndim(y) == 0):
         if y is not None and choices.setdefault("label", y) != y:
             raise ValueError("y and label name different columns. Give one of them.")
-        return GivenData(read_dataset(X, **choices)) if is_path else _from_table(X, choices)
+        if is_path:
+            return GivenData(read_any(X, **choices), path=Path(X).expanduser().resolve())
+        return _from_table(X, choices)
     if choices.get("groups") is not None:
         raise ValueError("Here groups is a list with the group of each row, not a column's name.")
     if choices := {name: value for name, value in choices.items() if value is not None}:
@@ -97,17 +107,18 @@ def _take_samples(X: Any, y: Any, choices: dict[str, Any]) -> GivenData | None:
     if isinstance(X, Dataset):
         if y is not None:
             raise ValueError("A Dataset has its own labels. Leave y out.")
-        rows, _ = _checked(X.X, X.y)
-        return GivenData(replace(X, name=X.name or ARRAYS, y=np.asarray(X.y), X=rows))
+        rows, labels = _checked(X.X, X.y)
+        # Samples that the reader left out are not here to be sorted.
+        return GivenData(replace(X, name=X.name or ARRAYS, y=labels, X=rows, n_unlabelled=0))
     if X is None and y is None:
         return None
-    if X is None or np.ndim(y) == 0:
+    if X is None or (y is not None and np.ndim(y) == 0):
         raise ValueError("Give both X and y, as in explore(X, y), with a label in y for each row.")
     rows, labels = _checked(X, y)
     header = tuple(X.columns) if hasattr(X, "columns") else None
     names = None if header is None else tuple(map(str, header))
     ids = None if header is None else _row_names(X)
-    dataset = Dataset(X=rows.copy(), y=labels.copy(), ids=ids, name=ARRAYS, feature_names=names)
+    dataset = Dataset(X=rows.copy(), y=labels, ids=ids, name=ARRAYS, feature_names=names)
     return GivenData(dataset, header)
 
 
@@ -121,11 +132,16 @@ def _is_column(y: Any, table: pd.DataFrame) -> bool:
     return isinstance(y, pd.Series) and y.name in table and y.equals(table[y.name])
 
 
-def _checked(X: Any, y: Any) -> tuple[Any, np.ndarray]:
-    rows, labels = as_finite(X), np.asarray(y).ravel()
+def _checked(X: Any, y: Any) -> tuple[Any, Any]:
+    if y is None:
+        return as_finite(X), None
+    rows, labels = as_finite(X), np.array(y).ravel()
     if rows.shape[0] != len(labels):
         raise ValueError(f"X has {rows.shape[0]} rows, but y has {len(labels)} labels.")
-    if (missing := pd.isna(labels)).any():
+    missing = pd.isna(labels)
+    if missing.mean() > 0.5:
+        return rows, np.array(as_names(labels))
+    if missing.any():
         raise ValueError(f"Row {missing.argmax()} has no label in y. Add one or remove the row.")
     return rows, labels
 
@@ -141,10 +157,22 @@ def _from_table(table: pd.DataFrame, choices: dict[str, Any]) -> GivenData:
     if choices.get("label") in table:
         choices["label"] = str(choices["label"])  # a name comes before a position
     named = table.set_axis(list(columns), axis=1).reset_index(drop=True)
-    log, options = Decisions("The DataFrame"), Options(transpose=False, **choices)
-    with log.asking():
-        cells = table_of_cells(named, lambda row: f"row {table.index[row]}", options.decimal)
-        dataset = lay_out(cells, options, None, log)
+
+    def read(**further: Any) -> Dataset:
+        log, options = Decisions("The DataFrame"), Options(transpose=False, **choices, **further)
+        with log.asking():
+            cells = table_of_cells(named, lambda row: f"row {table.index[row]}", options.decimal)
+            return lay_out(cells, options, None, log)
+
+    def read_all() -> Dataset:
+        try:
+            return read(keeps_unlabelled=True)
+        except NoLabelsError:
+            return read(labelled=False)
+
+    dataset = labelled_or_all(read, read_all)
+    if lacks_labels(dataset) and dataset.ids is None and dataset.X.shape[0] == len(table):
+        dataset = replace(dataset, ids=_row_names(table))
     if dataset.feature_step is None and not columns.keys() >= {*(dataset.feature_names or ())}:
         return GivenData(replace(dataset, name=ARRAYS))  # a long table
     if dataset.feature_step is None:

@@ -7,15 +7,18 @@ import socket
 import threading
 import warnings
 import webbrowser
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from histolearn_app.cli import data
-from histolearn_app.cli.terminal import progress_bar, say
+from histolearn_app.cli.terminal import Questions, progress_bar, say
 from histolearn_app.hosts.starting import load_dashboard
 
 if TYPE_CHECKING:
     from histolearn.datasets import Dataset
+    from histolearn_app.training.unsorted import Unsorted
 
+_NO_LABELS = "If it has no labels, pass --read labelled=false, and sort it in Collection."
 _DEFAULT_PORT = 5006
 _HIGHEST_PORT = 65535
 _EVERY_INTERFACE = "0.0.0.0"
@@ -81,15 +84,26 @@ def run(arguments: argparse.Namespace) -> None:
     server.io_loop.start()
 
 
-def _read(arguments: argparse.Namespace) -> "Dataset | None":
+def _read(arguments: argparse.Namespace) -> "Dataset | Unsorted | None":
     if arguments.data is None:
         data.check_no_options(arguments, "without DATA there is nothing to read")
         return None
+    from histolearn_app.training.unsorted import Unsorted, lacks_labels, read_any
+
     with warnings.catch_warnings(record=True) as caught, progress_bar() as progress:
-        dataset = data.read(arguments, progress)
+        try:
+            dataset = data.read(arguments, progress, read_any)
+        except Questions as questions:
+            if getattr(questions.__cause__, "option", "") == "label" and not arguments.label:
+                questions.further_lines += ["", _NO_LABELS]
+            raise
     for note in dict.fromkeys([*dataset.notes, *(str(warning.message) for warning in caught)]):
         say(note)
-    return dataset
+    if not lacks_labels(dataset):
+        return dataset
+    hint = "" if arguments.metadata else " If a table has their labels, pass --metadata FILE."
+    say(f"{dataset.description} They open in Collection.{hint}")
+    return Unsorted(dataset, Path(arguments.data).expanduser().resolve())
 
 
 def _port(text: str) -> int:

@@ -28,7 +28,7 @@ class Address:
             arrive=self._arrive,
             go=partial(go_to_view, store),
         )
-        kept = ["own_data", "opened", "pinned", "left_run", "tuning", "study"]
+        kept = ["own_data", "opened", "pinned", "left_run", "tuning", "study", "unsorted"]
         store.param.watch(self._write, [*STORE_SETTINGS, "params", *kept])
         store.param.watch(self._follow_run, "progress")
         self._write()
@@ -50,7 +50,7 @@ class Address:
         store = self._store
         keys = self._uploads.keep(store)
         caveat = ", without the tuned model" if "tuned_model" in keys else ""
-        has_files = not {"files", "labels"}.isdisjoint(store.study)
+        has_files = not {"files", "labels"}.isdisjoint(store.study) or "unsorted" in keys
         if store.dataset == OWN_DATA or "own_model" in keys or has_files:
             caveat = ", without your files"
         pin, left_run = keys.pop("pin", ""), keys.pop("left_run", "")

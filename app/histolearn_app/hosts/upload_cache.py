@@ -16,6 +16,7 @@ from histolearn_app.state.bookmark import Bookmark
 from histolearn_app.state.store import KEPT_GIGABYTES, KEPT_MINUTES, OWN_DATA, Store
 from histolearn_app.training.origins import file_names
 from histolearn_app.training.pin import Pin
+from histolearn_app.training.unsorted import Unsorted
 from histolearn_app.widgets.dropper import Drop
 
 _WHY_LOST = (
@@ -24,6 +25,10 @@ _WHY_LOST = (
 )
 _DROP_IT = "Drop the file under Study to use it."
 _STUDY_LOST = f"This address is for a study that is not here. {_WHY_LOST}"
+_UNSORTED_LOST = (
+    "This address is for dropped samples that are no longer here. Drop the same files under Study "
+    "again, and this browser's answers come back."
+)
 _TUNE_AGAIN = "Press Auto-tune to make it again."
 # Dropped from a link whose data or model is lost, since they would describe another run.
 _OF_THE_RUN = ("iteration", "before", "query", "neighbor")
@@ -100,7 +105,14 @@ shelf = Shelf(KEPT_GIGABYTES * 2**30, KEPT_MINUTES * 60)
 class UploadCache:
     """One tab's things on the shelf. `browser` is the secret in its cookie."""
 
-    def __init__(self, browser: str, served: Dataset | None, link: Mapping[str, str]) -> None:
+    def __init__(
+        self, browser: str, served: Dataset | Unsorted | None, link: Mapping[str, str]
+    ) -> None:
+        self._served_unsorted = served if isinstance(served, Unsorted) else None
+        if isinstance(served, Unsorted):
+            served = None
+            if link.keys().isdisjoint(("view", "lesson", "dataset")):
+                link = {"view": "collection", "playing": "false", **link}
         self.browser, self._served = browser, served
         self._held: dict[str, tuple[object, str]] = {}
         self._lost = ""
@@ -111,6 +123,9 @@ class UploadCache:
         upload = self._fetch("own_data", data_key)
         model = self._fetch("own_model", model_key) or self._fetch("tuned_model", tuned_key)
         self._tuning = self._fetch("tuning", self.link.pop("tuning", ""))
+        unsorted_key = self.link.pop("unsorted", "")
+        self._unsorted = self._fetch("unsorted", unsorted_key)
+        self._has_lost_unsorted = bool(unsorted_key) and self._unsorted is None
         study_key = self.link.pop("study", "")
         self._study = self._fetch("study", study_key)
         self._has_lost_study = bool(study_key) and self._study is None
@@ -144,12 +159,15 @@ class UploadCache:
     def restore(self, store: Store) -> None:
         """Finish a store that was opened with `dataset` and `link`."""
         store.tuning = self._tuning
+        store.unsorted, self._unsorted = self._unsorted or self._served_unsorted, None
         store.study, self._study = self._study or {}, None
         if self._model is not None:
             before, iteration = store.before, store.iteration
             store.opened = self._model
             store.param.update(before=before, iteration=iteration)
         lost = self._lost or (_STUDY_LOST if self._has_lost_study else "")
+        if self._has_lost_unsorted:
+            lost = f"{self._lost} {_UNSORTED_LOST}".strip()
         if not lost:
             return
 
@@ -186,6 +204,7 @@ class UploadCache:
             "left_run": store.left_run,
             "tuning": store.tuning,
             "study": store.study or None,
+            "unsorted": None if store.unsorted is self._served_unsorted else store.unsorted,
         }
         for role, thing in things.items():
             if thing is None:

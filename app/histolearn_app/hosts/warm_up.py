@@ -13,11 +13,12 @@ from histolearn_app.state.store import Store
 from histolearn_app.training.run import Run
 from histolearn_app.training.threads import start_thread
 from histolearn_app.training.trainer import Trainer
+from histolearn_app.training.unsorted import Unsorted
 
 _SWEEP_MS = 60_000
 
 
-def warm_up(dataset: Dataset | None = None) -> None:
+def warm_up(dataset: Dataset | Unsorted | None = None) -> None:
     """Load the opening data set and the kernels in the background."""
 
     second_process = load_dashboard()

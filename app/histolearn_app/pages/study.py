@@ -49,6 +49,7 @@ class Study(View):
         self._is_restored = False
         store.param.watch(self._switch, "view")
         store.param.watch(self._warn_of_unread, ["dataset", "own_data"])
+        store.param.watch(lambda _: self._get_verdict(), "verdict")
         store.param.watch(self._restore, "progress")
         self._restore()
         self._switch()

@@ -21,7 +21,7 @@ COMMON_CONTROLS = ("dataset", "method", "seed", "tune")
 SPEEDS = {"1 / s": 1, "3 / s": 3, "10 / s": 10, "20 / s": 20, "Fastest": math.inf}
 # The views that share the Study tab, by their names in a link.
 STUDY_STEPS = {"data": "Files", "compare": "Verdict", "report": "Report", "predict": "New samples"}
-TABS = ("train", "lessons", "tune", "study", "export", "papers")
+TABS = ("train", "lessons", "tune", "collection", "study", "export", "papers")
 _SUM_TOLERANCE = 0.02  # shares are typed with few digits
 
 
@@ -206,6 +206,10 @@ class LinkedSettings(RunSettings):
         "nine shares, row by row, whose columns sum to 1",
         doc="A 3 × 3 L, row by row.",
     )
+    reveal = _Menu(
+        objects=["", "label", "euclidean", "chi2"],
+        doc="What is told of the new sample that is labelled by hand.",
+    )
     show_change = _Flag(False, label="Change since start")
     group_columns = _Flag(True, label="Group merged bins")
     as_pictures = _Flag(True, label="As pictures")
@@ -216,6 +220,9 @@ class LinkedSettings(RunSettings):
     panels = _Text(".*", "text", doc="The layout, as in layouts.py; empty for the usual one.")
     hide = _Names(_hideable, sort=True, doc="The controls and bars that are not shown.")
     view = _ViewMenu(objects=[*(name for name in TABS if name != "study"), *STUDY_STEPS])
+    practice = _Menu(
+        objects=["", *DATASETS], doc="A known set that Collection shows with its labels hidden."
+    )
     projector = _Flag(False, doc="Large type.")
     theme = _Menu(objects={"Light": "light", "Dark": "dark"})
     prediction = _Count(0, bounds=(0, 0), doc="The choice that was tried, from 1; 0 for none.")

@@ -1,6 +1,6 @@
 """The store as a URL's query, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,6 +15,7 @@ from histolearn_app.state.linked import (
 )
 from histolearn_app.state.settings import apply_leniently, checked_param, open_with, settings_of
 from histolearn_app.state.store import OWN_DATA, Store, starting_params
+from histolearn_app.training.confusion_cell import ConfusionCell
 from histolearn_app.training.recipe import Segment
 
 _FOREIGN = ("bokeh-", "utm_")  # added by the server, or by mail and chat programs
@@ -67,9 +68,26 @@ def open_link(store: Store, query: Mapping[str, str]) -> None:
             if name in given and (getattr(store, name) or 0) >= rows:
                 faults.append(f"{name} must be at most {rows - 1} on this data, not {given[name]}.")
                 setattr(store, name, None)
+        faults.extend(_drop_missing_choices(store, given))
         _complain(store, faults)
+        end = store.frame.iteration
+        if store.progress.phase == "finished" and isinstance(iteration, int) and iteration > end:
+            store.notify(f"This run ends at iteration {end}, before the link's {iteration}.")
 
     store.when_data_arrives(check_against_data)
+
+
+def _drop_missing_choices(store: Store, given: Mapping[str, Any]) -> Iterator[str]:
+    """Take back a row or a cell that the run on screen lacks, and say so."""
+    if "row" in given and store.row is not None:
+        n_rows = len(store.frame.model.components_)
+        if store.row >= n_rows:
+            yield f"row must be at most {n_rows - 1} in this run, not {store.row}."
+            store.row = None
+    if "cell" in given and store.cell and ConfusionCell.read(store.cell, store.frame) is None:
+        last = len(store.split.classes) - 1
+        yield f"cell must be two class numbers from 0 to {last} on this data, not {store.cell}."
+        store.cell = ""
 
 
 def go_to_view(store: Store, query: Mapping[str, str]) -> None:
@@ -154,6 +172,8 @@ class LinkWriter:
             kept.pop("dataset", None)
         elif store.own_data is not None:  # the server may open on the user's data
             kept["dataset"] = store.dataset
+        if store.unsorted is not None or store.practice:  # it may open on Collection
+            kept["view"] = store.view
         if before:
             kept["before"] = before
         return urlencode(kept | dict(uploads or {}), safe=",/:=")

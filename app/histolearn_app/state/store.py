@@ -17,6 +17,7 @@ from histolearn_app.training.frame import RunState
 from histolearn_app.training.origins import file_names
 from histolearn_app.training.pin import Pin
 from histolearn_app.training.recipe import Recipe, Segment, restarting
+from histolearn_app.training.unsorted import Unsorted
 
 OWN_DATA = "own"
 FOR_ANY_NUMBERS = "dmkd"  # takes over where a learner needs counts and the data has none
@@ -31,7 +32,7 @@ def starting_params(learner: type[Learner]) -> dict[str, Any]:
     defaults = learner().get_params()
     params = {setting.name: defaults[setting.name] for setting in learner.settings}
     for setting in learner.settings:
-        if isinstance(setting, Number) and setting.start is not None:
+        if setting.start is not None:
             params[setting.name] = setting.start
     return params
 
@@ -57,6 +58,7 @@ class Store(LinkedSettings):
     study: Any = param.Dict({}, doc="The work of the Study tab's steps, kept over a reload.")
     play = param.Event(doc="Train on, also after the run has finished.")
     tune = param.Event()
+    verdict = param.Event(doc="Compare the methods on the data in use, unless that is done.")
     step = param.Event()
     reset = param.Event()
     replay = param.Event(doc="Train anew, through `before` and up to `iteration`.")
@@ -64,6 +66,7 @@ class Store(LinkedSettings):
     seek = param.Integer(0, doc="The iteration that the timeline was last dragged to.")
 
     own_data = param.ClassSelector(class_=Dataset)
+    unsorted: Any = param.ClassSelector(class_=Unsorted, doc="The user's samples in Collection.")
     opened = param.Parameter(doc="A saved learner from which the run starts.")
     outside_query = param.Parameter(doc="A dropped query, which takes the place of `query`.")
     notices = param.List(doc="What the user should know, until it is dismissed.")
@@ -337,6 +340,10 @@ class Store(LinkedSettings):
             self._drop_preset()
             self.param.update(own_data=dataset, dataset=OWN_DATA)
 
+    def sort(self, unsorted: Unsorted) -> None:
+        """Open the user's samples in Collection."""
+        self.param.update(unsorted=unsorted, practice="", view="collection", playing=False)
+
     @staticmethod
     def method_of(learner: Learner) -> str:
         for name, kind in LEARNERS.items():
@@ -356,6 +363,8 @@ class Store(LinkedSettings):
         return needed and not is_hidden
 
     def offers_any(self) -> bool:
+        if self.view == "collection":  # which no control of a run bears on
+            return False
         return any(map(self.offers, (*COMMON_CONTROLS, *self.params)))
 
     def keep_study(self, name: str, work: Any) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from histolearn.datasets import Dataset, Guess
 from histolearn.io import ChoiceError
+from histolearn.io.errors import NoLabelsError, ReadError
 from histolearn_app.figures.words import Span, span
 from histolearn_app.pages.data.guesses import explanation, form, with_offers, with_questions
 from histolearn_app.pages.data.preview import preview, preview_of_corner
@@ -16,6 +17,7 @@ from histolearn_app.pages.data.upload import Upload
 from histolearn_app.pages.data.wording import for_the_form, title_of
 from histolearn_app.panels.base import framed
 from histolearn_app.training.split import check_trainable
+from histolearn_app.training.unsorted import Unsorted, lacks_labels, n_blank
 from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.dropper import Drop, Inbox, drops_of
 from histolearn_app.widgets.plain import button, grid, row
@@ -24,7 +26,8 @@ from histolearn_app.widgets.text import Text
 _ABOUT_LABELS = ("label", "label_pattern", "labelled", "metadata")
 _SELDOM_WRONG = ("separator", "decimal", "encoding", "header", "skip", "quotes")
 _MORE = "More choices"
-_UNLABELLED = "To learn from these samples, add a table of their labels."
+_UNLABELLED = "To learn from these samples, add a table of their labels, or sort them yourself."
+_FEW_LABELS = "Most of these samples have no label. Sort them yourself, or add a table of labels."
 
 
 class KeptCard(NamedTuple):
@@ -50,11 +53,14 @@ class UploadCard:
         go_to: Callable[["UploadCard", str], None],
     ) -> None:
         self.upload, self._changed, self._remove = upload, changed, remove
+        self._go_to = go_to
         self._drops: tuple[Drop, ...] = ()
         self._job: Background[str | Dataset] | None = None
         self._dataset: Dataset | None = None  # of the last reading
         self._guesses: dict[str, Guess] = {}
         self._before_swap: Upload | None = None
+        self.unsorted: Unsorted | None = None  # all samples, if few or none have a label
+        self._opens_itself = False
         self.is_ready = False
         self.has_preview = False  # of a reading that worked
 
@@ -77,10 +83,12 @@ class UploadCard:
         self._compare = button("Get the verdict", partial(go_to, self, "compare"), "filled")
         self._train = button("Train on this", partial(go_to, self, "train"))
         self._as_new = button("These are new samples", partial(go_to, self, "predict"))
+        self._sort = button("Sort them in Collection", partial(go_to, self, "collection"), "filled")
+        ways_on = self._as_new, self._train, self._compare, self._sort
         self._status.styles = {"flex": "1 1 20rem"}
         self.layout = framed(
             self._files,
-            row(self._status, self._undo, self._as_new, self._train, self._compare, wrap=True),
+            row(self._status, self._undo, *ways_on, wrap=True),
             self._form,
             self._unfold,
             self._further,
@@ -116,9 +124,13 @@ class UploadCard:
         self._labels.close()
         self._drops = ()
 
-    def read(self, upload: Upload, known: Dataset | None = None) -> None:
-        """`known` is what these files were read as before a reload."""
+    def read(self, upload: Upload, known: Dataset | None = None, *, is_new: bool = False) -> None:
+        """`known` is what these files were read as before a reload.
+
+        A new drop that plainly lacks labels goes on to Collection.
+        """
         self._cancel()
+        self.unsorted, self._sort.visible, self._opens_itself = None, False, is_new
         self.upload, self._dataset = upload, known
         self._drops = drops_of(upload.paths)
         self._labels.close()
@@ -193,13 +205,24 @@ class UploadCard:
         elif not self.has_preview:
             self._preview.objects = []
         self._stale.visible = dataset is None and self.has_preview
-        self._set_ready(error is None)
-        lacks_labels = isinstance(error, ChoiceError) and any(
+        if dataset is not None and n_blank(dataset):
+            self.unsorted = Unsorted(dataset, self.upload.samples, self._drops)
+        self._sort.visible = self.unsorted is not None
+        is_a_choice = isinstance(error, ChoiceError) and not isinstance(error, NoLabelsError)
+        self._sort.css_classes = ["outlined" if is_a_choice else "filled"]
+        self._set_ready(error is None and self.unsorted is None)
+        has_no_labels = isinstance(error, ChoiceError) and any(
             question.option == "labelled" for question in (error, *error.others)
         )
-        self._as_new.visible = lacks_labels and self.upload.labels is None
+        self._as_new.visible = has_no_labels and self.upload.labels is None
         self._status.spans = self._verdict(error)
         self._changed()
+        if self._opens_itself and self.unsorted is not None:
+            samples = self.unsorted.dataset
+            # A table with no labels stays here, since they are often in a second file.
+            is_folder = isinstance(error, NoLabelsError) and samples.pictures is not None
+            if is_folder or (error is None and samples.y is not None):
+                self._go_to(self, "collection")
 
     def _show_form(self, error: Exception | None) -> None:
         corrections, before = self.upload.corrections, self._guesses
@@ -232,6 +255,8 @@ class UploadCard:
         self._help.param.update(spans=[span(help_text, "aside")], visible=bool(help_text))
 
     def _verdict(self, error: Exception | None) -> list[Span]:
+        if error is None and self.unsorted is not None:
+            return [span(_FEW_LABELS, "note")]
         if error is None:
             return [span("Check the guesses below, and correct any that is wrong.", "aside")]
         if not isinstance(error, ChoiceError):
@@ -263,10 +288,20 @@ def _reading(upload: Upload) -> Iterator[str | Dataset]:
 
     try:
         dataset = upload.read(progress)
-    except ChoiceError as doubt:
-        if doubt.option in _ABOUT_LABELS:
-            with suppress(ValueError):
+    except ReadError as error:
+        option = getattr(error, "option", None)
+        with suppress(ValueError):
+            if option in _ABOUT_LABELS:
                 yield upload.corrected("labelled", False).read(progress)
+            elif option in (None, "empty"):  # it may be labels that are missing
+                everything = upload.read(progress, keeps_unlabelled=True)
+                if everything.y is not None and n_blank(everything):
+                    yield everything
+                    if lacks_labels(everything):
+                        return
         raise
-    yield dataset
-    check_trainable(dataset)
+    if lacks_labels(dataset):
+        yield upload.read(progress, keeps_unlabelled=True)
+    else:
+        yield dataset
+        check_trainable(dataset)

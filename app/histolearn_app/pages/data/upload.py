@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from histolearn.datasets import Dataset
 from histolearn.features.base import ProgressCallback
-from histolearn.io import read_dataset
+from histolearn.io import read_collection, read_dataset
 from histolearn_app.training.uploads import read_safely
 
 _OF_LABELS = ("metadata", "label", "label_pattern", "labelled", "groups")
@@ -57,10 +57,11 @@ class Upload:
             return replace(self, labels=path)
         return None
 
-    def read(self, progress: ProgressCallback) -> Dataset:
+    def read(self, progress: ProgressCallback, *, keeps_unlabelled: bool = False) -> Dataset:
+        reader = read_collection if keeps_unlabelled else read_dataset
         joined = {} if self.labels is None else {"metadata": self.labels}
         options = {**self.corrections, **joined}
-        return read_safely(self.paths, read_dataset, self.samples, progress=progress, **options)
+        return read_safely(self.paths, reader, self.samples, progress=progress, **options)
 
     def _corrections_without(self, *options: str) -> dict[str, Any]:
         return {name: value for name, value in self.corrections.items() if name not in options}

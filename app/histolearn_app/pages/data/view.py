@@ -17,7 +17,7 @@ from histolearn_app.pages.data.opening import data_for, is_model_file, open_mode
 from histolearn_app.pages.data.pairing import arrange, place
 from histolearn_app.pages.data.upload import Upload
 from histolearn_app.panels.base import View, framed, heading, sheet
-from histolearn_app.state.store import KEPT_MINUTES, Store
+from histolearn_app.state.store import KEPT_MINUTES, OWN_DATA, Store
 from histolearn_app.training.uploads import read_safely
 from histolearn_app.widgets.background import Background
 from histolearn_app.widgets.dropper import MOST_BYTES, Inbox
@@ -105,6 +105,11 @@ class OwnData(View):
         card = self._latest
         if card is None or card.is_ready:
             return ""
+        in_use = self.store.own_data if self.store.dataset == OWN_DATA else None
+        if card.unsorted is not None and in_use is not None and in_use.options is not None:
+            is_sorted = self.store.study.get("sorted") == card.upload.samples
+            if is_sorted and in_use.name == card.unsorted.dataset.name:
+                return ""
         state = "is still being read" if card.is_reading else "is not ready: see why under Files"
         return f"{card.upload.samples.name} {state}."
 
@@ -124,6 +129,9 @@ class OwnData(View):
             self._take_new_samples(card.upload)
             self._remove(card)
             self.store.view = view
+        elif view == "collection":
+            if card.unsorted is not None and self.store.view == "data":
+                self.store.sort(card.unsorted)
         elif card.dataset is not None:
             if card is self._earlier:
                 self._go_back()
@@ -200,7 +208,7 @@ class OwnData(View):
         replaces = before and upload.labels and before.name != upload.labels.name
         if card is self._latest and upload.samples == card.upload.samples and not replaces:
             self._status.visible = False
-            card.read(upload)
+            card.read(upload, is_new=True)
         else:
             self._add(upload)
 
@@ -213,7 +221,7 @@ class OwnData(View):
         # A table that waited for its samples lives on in the new card.
         others = [card for card in before if card.is_ready or card.upload.paths != [upload.labels]]
         self._earlier, self._latest = max(others, key=_worth, default=None), self._new_card(upload)
-        self._latest.read(upload)
+        self._latest.read(upload, is_new=True)
         for card in before:
             if card is not self._earlier:
                 card.close()

@@ -97,7 +97,7 @@ class _Script:
             return _call(self._use("histolearn.datasets", "load_dataset"), repr(name))
         if name == ARRAYS:
             return self._from_arrays(dataset)
-        return "dataset  # the Dataset that was passed to explore()"
+        return "dataset  # the Dataset that was passed to explore(), or Collection.labelled()"
 
     def _from_arrays(self, dataset: Dataset) -> str:
         self.other_imports.append("import numpy as np")

@@ -66,6 +66,7 @@ def _model_file(
 
 
 _OUTDATED = "The data or the settings have changed since this fit began. Fit again to use them."
+_UNTRAINED = "Nothing is learned yet. Press Play under Train, or fit on all rows below."
 _FILMS = (
     ("GIF", "training.gif", "An animation that loops, for any slide or page.", _gif),
     ("replay", "replay.html", "One HTML file with a timeline. It needs no network.", replay_html),
@@ -87,6 +88,7 @@ class Export(View):
         self._code = Text(css_classes=["snippet"])
         self._about_matrix = Text()
         self._fit = button("Fit on all rows", self._fit_whole, "filled")
+        self._take_model = download("Model", "model.histolearn", self._model, disabled=True)
         self._take_whole = download(
             "Model of all rows", "model.histolearn", self._whole_model, visible=False
         )
@@ -99,12 +101,6 @@ class Export(View):
 
         store = self.store
         offers = (
-            (
-                "Model",
-                "model.histolearn",
-                self._model,
-                self._about_model,
-            ),
             (
                 "Matrix L",
                 "L.csv",
@@ -124,10 +120,10 @@ class Export(View):
                 _aside("Errors, objective and settings by iteration."),
             ),
         )
-        files = (
+        files = [grid(self._take_model, self._about_model, gap="4px")] + [
             grid(download(label, filename, make), about, gap="4px")
             for label, filename, make, about in offers
-        )
+        ]
         script = download("Script", "run.py", lambda: BytesIO(self._snippet().encode()))
         whole = heading(
             "Use every row", "a fresh fit with the present settings, nothing held out or subsampled"
@@ -162,6 +158,8 @@ class Export(View):
         return BytesIO(self._whole.get(bool(self._gallery.value), b""))
 
     def _describe_model(self, frame: Frame) -> str:
+        if frame.is_untrained:
+            return _UNTRAINED
         dataset = frame.split.dataset
         if not self._gallery.value:
             steps = [dataset.feature_step, frame.model]
@@ -182,6 +180,7 @@ class Export(View):
         self._progress = self.store.progress
         about = frame.describe()
         self._title.spans = [span("Take it home", "title"), span(about, "aside")]
+        self._take_model.disabled = frame.is_untrained
         self._about_model.spans = [span(self._describe_model(frame), "aside")]
         is_outdated = self._whole_recipe not in (None, self._progress.shown_recipe())
         self._outdated.spans = [span(_OUTDATED, "warning")] if is_outdated else []
