@@ -24,6 +24,10 @@ def draft_in(folder: Path) -> Path:
     return folder / f".{_prefix()}{uuid.uuid4().hex}.part"
 
 
+def is_draft(path: Path) -> bool:
+    return _DRAFT.fullmatch(path.name) is not None
+
+
 def scratch_folder(parent: Path | None = None) -> tempfile.TemporaryDirectory[str]:
     """Sweep `parent`, by default the system's temporary folder, and make a private folder in it."""
     parent = parent or Path(tempfile.gettempdir())

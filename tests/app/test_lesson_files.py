@@ -52,10 +52,11 @@ def test_a_mistake_is_named(tmp_path, old, new, message):
 
 
 def test_a_bad_file_leaves_the_other_lessons(tmp_path, monkeypatch):
+    built_in, _ = find_lessons()
     (tmp_path / "empty.toml").touch()
     monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
     lessons, faults = find_lessons()
-    assert len(lessons) == 10
+    assert lessons == built_in
     assert faults == ["empty.toml was left out. The lesson needs 'title'."]
 
 
@@ -84,3 +85,30 @@ def test_an_idle_try_is_named_and_its_lesson_kept(tmp_path, monkeypatch, change,
     lessons, (fault,) = find_lessons()
     assert "mine" in lessons
     assert fault.startswith(f"mine.toml, page 1: {message}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a = " + "[" * 5000 + "]" * 5000, "a = " + "{a = " * 5000, "a." * 200_000 + "a = 1"],
+    ids=["lists", "tables", "keys"],
+)
+def test_a_deeply_nested_file_is_left_out(tmp_path, monkeypatch, text):
+    (tmp_path / "deep.toml").write_text(text, "utf-8")
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    lessons, (fault,) = find_lessons()
+    assert "why-chi2" in lessons and fault.startswith("deep.toml was left out.")
+
+
+def test_a_file_that_replaces_a_lesson_is_named(tmp_path, monkeypatch):
+    (tmp_path / "20-solvers.toml").write_text(EXAMPLE, "utf-8")
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    lessons, (fault,) = find_lessons()
+    assert lessons["solvers"].title == "Are more bins better?"
+    assert "20-solvers.toml replaces the lesson “Projection against soft-max”" in fault
+
+
+def test_the_end_of_a_task_that_follows_the_result_is_kept_for_it(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(EXAMPLE.replace("with r = 40.", "with r = 40. Then move r."), "utf-8")
+    question = read_lesson(path).pages[0].question
+    assert (question.task, question.then_live) == ("This trains again with r = 40.", "Move r.")

@@ -18,6 +18,7 @@ from histolearn_app.state.links import LinkWriter
 from histolearn_app.state.settings import apply_settings
 from histolearn_app.state.store import Store
 from histolearn_app.training.run import Run
+from histolearn_app.widgets.diagram import Diagram
 from histolearn_app.widgets.lesson_card import LessonCard
 from histolearn_app.widgets.plot import Plot
 from histolearn_app.widgets.strip import Strip
@@ -25,7 +26,12 @@ from histolearn_app.widgets.text import Text
 from tests.app.conftest import finish, trainers
 
 LESSONS, FAULTS = find_lessons()
-PAGES = [(name, n + 1) for name, lesson in LESSONS.items() for n in range(len(lesson.pages))]
+PAGES = [
+    (name, n + 1)
+    for name, lesson in LESSONS.items()
+    for n in range(len(lesson.pages))
+    if not lesson.needs_server  # its claims are checked in test_collection.py
+]
 _runs, _scenes = {}, {}
 
 
@@ -64,6 +70,9 @@ class Screen:
     def text(self, panel):
         texts = self.panels[panel].select(Text)
         return " ".join(part[0] for text in texts for part in text.spans)
+
+    def drawn(self, panel):
+        return self.panels[panel].select(Diagram)[0].content
 
     def numbers(self, panel, pattern):
         return [float(found) for found in re.findall(pattern, self.text(panel))]
@@ -114,6 +123,43 @@ class Screen:
 def flatness(outline):
     spreads = np.linalg.svd(outline - outline.mean(axis=0), compute_uv=False)
     return spreads[1] / spreads[0]
+
+
+def the_short_bar_tells(a, b):
+    assert "really" not in a.drawn("nearest"), "the answer is given away"
+    assert "new: really sport" in b.drawn("nearest")
+
+
+def euclidean_votes_wrongly(a, b):
+    assert "votes" not in a.drawn("nearest")
+    assert "Euclidean distance: 2 for cooking, 1 for sport. Wrong." in b.text("nearest")
+
+
+def chi2_votes_rightly(_, b):
+    assert "χ²: 3 for sport. Right." in b.text("nearest")
+
+
+def right_digits_come_near(_, b):
+    plain, learned = (
+        sum(tile[2] == "right" for tile in row[-1])
+        for row in b.panels["retrieval"].select(Strip)[0].rows
+    )
+    assert learned > plain
+
+
+def training_rows_flatter(_, b):
+    assert (b.store.split.n_train, b.store.split.n_test) == (799, 201)
+    assert b.curve("errors", "training")[-1] < b.error < b.plain
+
+
+def beside_a_friend(screen):
+    xy, groups = screen.places().xy, screen.places().groups
+    gaps = np.linalg.norm(xy[:, None] - xy, axis=2) + np.diag([np.inf] * len(xy))
+    return np.mean(groups[gaps.argmin(axis=1)] == groups)
+
+
+def classes_gather(a, b):
+    assert beside_a_friend(a) + 0.1 < beside_a_friend(b) < 0.95
 
 
 def only_chi2_flattens(a, b):
@@ -205,11 +251,6 @@ def ten_bins_win(a, b):
 
 
 def three_bins_overlap(a, b):
-    def beside_a_friend(screen):
-        xy, groups = screen.places().xy, screen.places().groups
-        gaps = np.linalg.norm(xy[:, None] - xy, axis=2) + np.diag([np.inf] * len(xy))
-        return np.mean(groups[gaps.argmin(axis=1)] == groups)
-
     assert beside_a_friend(b) < 0.5 < beside_a_friend(a)
     assert min(b.error, b.curve("errors", "training")[-1]) > 3 * b.plain
 
@@ -287,7 +328,9 @@ def a_pair_has_its_own_words(a, b):
         for seen in (a, b)
     )
     assert "3 against 9" in b.text("bins") and len(overall) == len(pair) == 20
-    assert len(overall.keys() & pair.keys()) < 8
+    stayed = overall.keys() & pair.keys()
+    assert 0 < len(stayed) < 8 and f"{len(stayed)} of the best 20" in b.text("bins")
+    assert {word for (word,) in b.notes("bins", r"[\d.]+ %  (\w+ \d+).*✓")} == stayed
     assert sum(pair.values()) > 1.2 * sum(overall.values())
 
 
@@ -327,10 +370,16 @@ def relatives_leak(a, b):
 
 # For each page: the words of the right choice, and the check of them and of the explanation.
 CLAIMS = {
+    ("the-task", 1): ("Sport", the_short_bar_tells),
+    ("the-task", 2): ("Cooking", euclidean_votes_wrongly),
+    ("the-task", 3): ("Sport", chi2_votes_rightly),
     ("why-chi2", 1): ("Only the χ² rings flatten", only_chi2_flattens),
     ("why-chi2", 2): ("Smaller", the_rings_shrink),
     ("what-l-does", 1): ("It falls", merging_noise_helps),
     ("what-l-does", 2): ("It rises", merging_signal_hurts),
+    ("first-training", 1): ("The one with the learned L", right_digits_come_near),
+    ("first-training", 2): ("That of the training rows", training_rows_flatter),
+    ("first-training", 3): ("It gathers each class", classes_gather),
     ("hits-and-misses", 1): ("None", margins_turn_positive),
     ("hits-and-misses", 2): ("Only the held-out error rises much", one_neighbour_overfits),
     ("logistic-and-hinge", 1): ("Just above m", margins_hug_the_hinge),
@@ -455,6 +504,19 @@ def test_the_verdict_stands_only_beside_the_result(student):
 
 
 @pytest.mark.slow
+def test_an_answered_page_does_not_ask_again_until_the_lesson_is_started_anew(student):
+    one = student(lesson=OWN_LESSON + '[[page]]\ntext = "More"')
+    one.press(1, "try")
+    one.settle()
+    one.press("next", "back")
+    assert (one.settle(), one.card.chosen) == ("past", 1)
+    one.press("try")
+    assert (one.settle(), one.card.chosen) == ("told", 1)
+    one.course.start("mine")
+    assert one.settle() == "asking"
+
+
+@pytest.mark.slow
 def test_a_reload_does_not_ask_again(student):
     one = student()
     one.press(1, "try")
@@ -473,6 +535,10 @@ def test_a_reload_does_not_ask_again(student):
         ("toy", "pooling = 1", "pooling, which CDML does not have"),
         ("toy", "mu = 0.5", "changes nothing"),
         ("toy", "n_components = 40", "allows at most 3"),
+        ("toy", "margin = 0.1", "hinge loss only"),
+        ("toy", "query = 999", "no such query"),
+        ("toy", 'pair = "3,9", extra = "bins"', "no such pair"),
+        ("toy", 'pair = "0,1"', "needs the panel bins"),
         ("spreads", 'method = "chi2lmnn"', "needs counts"),
     ],
 )

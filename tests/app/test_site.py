@@ -3,6 +3,8 @@
 import base64
 import gzip
 import json
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
@@ -30,7 +32,8 @@ text = "<img src=x> stays text."
 question = "What happens?"
 choices = ["Nothing", "A collapse"]
 answer = 2
-task = "Then edit L."
+then = "Click a row."
+then_live = "Edit L."
 try = {{ mu = 0 }}
 why = "Only pull is left."
 
@@ -73,7 +76,7 @@ def spans_in(values, place):
 def test_each_take_ends_on_the_result_of_its_own_settings(tmp_path):
     recording = recording_in(publish_own_lesson(tmp_path))
     page = recording["contents"][0]
-    assert page["card"]["quiz"]["task"] == "In the live dashboard you can then edit L."
+    assert page["card"]["quiz"]["then"] == "Click a row."
     (slider,) = page["sliders"]
     assert slider["stops"] == [2, 3]
     for take, settings in (
@@ -150,3 +153,19 @@ def test_a_full_disk_leaves_the_former_site_whole(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         write(tmp_path, b"new")
     assert files_in(tmp_path) == former
+
+
+def test_a_folder_that_cannot_be_made_is_refused_before_any_training(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main(["publish", str(tmp_path / "file" / "site")]) == 1
+    said = capsys.readouterr().err
+    assert "Cannot write in" in said and "Training" not in said
+
+
+def test_what_a_killed_publish_left_is_cleared_away(tmp_path):
+    script = "import os, sys, pathlib, histolearn.drafts as d\n"
+    script += "kept = d.scratch_folder(pathlib.Path(sys.argv[1])); os._exit(0)"
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+    assert list(tmp_path.iterdir())
+    write(tmp_path, b"new")
+    assert set(files_in(tmp_path)) == {"index.html", recording_name(b"new")}

@@ -17,7 +17,7 @@ def test_a_student_predicts_tries_and_comes_back(open_page):
     driver.press("Pin")
     expect(driver.advice).to_contain_text("Pinned")
     driver.press("Lessons")
-    driver.press("Start 5")
+    driver.press("Start 7")
     expect(lesson.get_by_role("heading", name="Pull against push")).to_be_focused()
     expect(lesson.locator("math").first).to_be_visible()
     expect(driver.slider("Sharpness")).to_be_hidden()

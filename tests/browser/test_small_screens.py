@@ -40,7 +40,7 @@ def test_what_a_lecture_needs_stays_in_view(open_page):
     assert [step.evaluate(overflows) for step in steps] == [False] * 4
 
     driver.press("Lessons")
-    page.get_by_role("button", name="Start 4").click()
+    page.get_by_role("button", name="Start 6").click()
     lesson = page.get_by_role("region", name="Lesson")
     expect_in_view(lesson.locator(".prose"), lesson.locator(".quiz"), *bars)
     expect_plot(driver, "Logistic against hinge", 180)

@@ -16,10 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from histolearn_app.site.folder import check_folder
+    from histolearn_app.site.folder import prepare_folder
 
     folder = arguments.folder.expanduser()
-    check_folder(folder)
+    prepare_folder(folder)
     say("Training and recording the runs. This takes a few minutes.")
 
     from histolearn_app.site.build import publish
@@ -30,5 +30,8 @@ def run(arguments: argparse.Namespace) -> None:
         say(fault)
     with progress_bar() as progress:
         size = publish(folder, lessons, progress)
-    print(f"Wrote {len(lessons)} lessons and the playground, {size / 1e6:.1f} MB.")
+    live = [lesson.title for lesson in lessons.values() if lesson.needs_server]
+    for title in live:
+        say(f"“{title}” is left out, since it needs a server.")
+    print(f"Wrote {len(lessons) - len(live)} lessons and the playground, {size / 1e6:.1f} MB.")
     print(f"Open {folder / 'index.html'}")

@@ -1,4 +1,4 @@
-"""Lists of named bars, side by side in one scene."""
+"""Lists of named bars, side by side or stacked in one scene."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,6 +22,7 @@ class Bar(NamedTuple):
     patch: str = ""  # a picture's URL
     remark: str = ""  # for the tooltip
     aside: str = ""  # follows the name
+    is_ticked: bool = False
 
 
 class BarList(NamedTuple):
@@ -30,32 +31,37 @@ class BarList(NamedTuple):
     longest: float = 0  # the value that fills the width, if not its own largest
 
 
-def bar_scene(lists: Sequence[BarList]) -> Scene:
+def bar_scene(lists: Sequence[BarList], stacked: bool = False) -> Scene:
+    """`stacked` puts the lists one below the other, for a phone."""
     layers: list[Layer] = []
-    for left, (head, bars, longest) in enumerate(lists):
+    for place, (head, bars, longest) in enumerate(lists):
         low = min([0, *(bar.value for bar in bars)])
         high = max([longest, *(bar.value for bar in bars)])
         values = np.array([0, *(bar.value for bar in bars)])
-        room = _room(lists, left)
+        left, top, room = _corner_and_room(lists, place, stacked)
         zero, *ends = left + room * _BAR_WIDTH * (values - low) / (high - low or 1)
-        layers.append(Note((left, -0.6), head, "left", bold=True))
-        for line, (bar, end) in enumerate(zip(bars, ends, strict=True)):
+        layers.append(Note((left, top - 0.6), head, "left", bold=True))
+        for line, (bar, end) in enumerate(zip(bars, ends, strict=True), top):
             aside = bar.aside and f"  ({_short(bar.aside, room * _LONGEST_ASIDE)})"
             words = f"{bar.amount}  {_short(bar.name, room * _LONGEST_NAME)}{aside}"
+            words += "  ✓" if bar.is_ticked else ""
             layers.append(Note((left + room * _BAR_WIDTH, line + 0.5), words, "left", (0.5, 0)))
             layers.append(Boxes(min(zero, end), max(zero, end), line + 0.2, line + 0.8, bar.color))
-    return Scene((0, len(lists)), (LINES, -1), layers, pad=(_margin(lists), 0))
+    columns, lines = _extent(lists, stacked)
+    return Scene((0, columns), (lines - 1, -1), layers, pad=(_margin(lists), 0))
 
 
-def bar_overlay(lists: Sequence[BarList]) -> Node:
+def bar_overlay(lists: Sequence[BarList], stacked: bool = False) -> Node:
     """What a canvas cannot hold, to be laid over the scene: patches, and whole names as tips."""
     lines: list[Node] = []
-    for left, (_, bars, _) in enumerate(lists):
-        for line, bar in enumerate(bars):
+    columns, height = _extent(lists, stacked)
+    for number, (_, bars, _) in enumerate(lists):
+        left, top, room = _corner_and_room(lists, number, stacked)
+        for line, bar in enumerate(bars, top):
             place = (
-                f"position:absolute;left:{left / len(lists):%};top:{(line + 1) / (LINES + 1):%};"
-                f"width:{_room(lists, left) * _LINE_WIDTH / len(lists):%};"
-                f"height:{1 / (LINES + 1):%}"
+                f"position:absolute;left:{left / columns:%};top:{(line + 1) / height:%};"
+                f"width:{room * _LINE_WIDTH / columns:%};"
+                f"height:{1 / height:%}"
             )
             look = (
                 "position:absolute;right:calc(100% + 0.4em);top:50%;translate:0 -50%;"
@@ -70,9 +76,16 @@ def bar_overlay(lists: Sequence[BarList]) -> Node:
     return {"style": frame, "children": lines}
 
 
-def _room(lists: Sequence[BarList], place: int) -> int:
-    """A list spreads into the place of an empty one that follows it."""
-    return 1 + any(not one.bars for one in lists[place + 1 : place + 2])
+def _extent(lists: Sequence[BarList], stacked: bool) -> tuple[int, int]:
+    """The scene's columns, and its lines, the heads included."""
+    return (1, len(lists) * (LINES + 1)) if stacked else (len(lists), LINES + 1)
+
+
+def _corner_and_room(lists: Sequence[BarList], place: int, stacked: bool) -> tuple[int, int, int]:
+    """A list's column, first line and width. It spreads into an empty one that follows it."""
+    if stacked:
+        return 0, place * (LINES + 1), 1
+    return place, 0, 1 + any(not one.bars for one in lists[place + 1 : place + 2])
 
 
 def _margin(lists: Sequence[BarList]) -> float:

@@ -1,5 +1,7 @@
 """The bins that feed a row of L, and the bins that matter."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from histolearn.explain.merged import Feed
@@ -69,12 +71,22 @@ def feed_caption(model: Learner) -> str:
     return words
 
 
-def ranked_bins(split: Split, scores: np.ndarray, fullest: np.ndarray) -> list[BarList]:
+def best_bins(scores: np.ndarray, n_lists: int) -> set[int]:
+    """The bins that so many lists show."""
+    best = np.argsort(-scores, kind="stable")[: n_lists * LINES]
+    return set(best[scores[best] >= _LEAST_SCORE].tolist())
+
+
+def ranked_bins(
+    split: Split, scores: np.ndarray, fullest: np.ndarray, marked: Collection[int] = ()
+) -> list[BarList]:
     """The best bins in two lists. `fullest` is the class with most of each bin."""
     best = np.argsort(-scores, kind="stable")[: 2 * LINES]
     bars = []
     for index in best[scores[best] >= _LEAST_SCORE]:
         bar = _bin_bar(split, index, scores[index], _percent(scores[index]), style.BLUE, "")
+        if index in marked:
+            bar = bar._replace(color=style.GREEN, is_ticked=True)
         bars.append(bar._replace(aside=f"most in {split.classes[fullest[index]]}"))
     lists = []
     for first in (0, LINES):

@@ -21,8 +21,10 @@ from histolearn_app.hosts.memory import return_memory_soon
 from histolearn_app.hosts.upload_cache import UploadCache
 from histolearn_app.state.store import Store
 from histolearn_app.training.trainer import Trainer
+from histolearn_app.training.unsorted import Unsorted
 from histolearn_app.widgets.event_loop import tab_scheduler
 from histolearn_app.widgets.panel_internals import link_own_stylesheets
+from histolearn_app.widgets.phone import PHONE
 
 _CONNECTION_SCRIPT = Path(__file__).with_name("connection.js").read_text(encoding="utf-8")
 _HTML = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
@@ -32,6 +34,24 @@ _RENEWAL_MS = 60_000
 _SIDEBAR_WIDTHS = {False: 290, True: 330}  # by whether the type is large
 _LESSON_SIDEBAR_WIDTH = 230  # a lesson's few controls leave room to its text
 _NO_HEADER = {"& .MuiAppBar-root, & .MuiToolbar-root": {"display": "none"}}
+
+
+def _on_phone(has_sidebar: bool) -> dict[str, object]:
+    """The sidebar lies under the panels, so that a slider is on screen with what it changes."""
+    in_flow = {"position": "static", "width": "100% !important", "height": "auto !important"}
+    display = "block" if has_sidebar else "none"
+    rules = {
+        "&": {"flexDirection": "column", "height": "100dvh"},
+        "& > nav": in_flow | {"order": 1, "flex": "none", "display": display},
+        "& .MuiDrawer-root": in_flow,
+        "& .MuiDrawer-paper": in_flow | {"maxHeight": "28dvh", "borderTop": "1px solid #8888"},
+        "& .MuiDrawer-paper > .MuiToolbar-root": {"display": "none"},
+        "& > main": {"width": "100%", "minHeight": 0, "margin": "0 !important"},
+        "& header .MuiToolbar-root": {"overflowX": "auto", "padding": "0 4px 0 12px"},
+        "& header .MuiIconButton-edgeStart": {"marginRight": 0},
+        "& header .MuiBox-root:has(.title)": {"display": "none"},
+    }
+    return {f"@media {PHONE}": rules}
 
 
 class _AlwaysFalse(param.Boolean):
@@ -61,7 +81,7 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
-def create_page(dataset: Dataset | None = None) -> pmui.Page:
+def create_page(dataset: Dataset | Unsorted | None = None) -> pmui.Page:
     """Build the page of one browser tab, as its address asks."""
     prepare_process()
     link = {k: v[-1].decode(errors="replace") for k, v in (pn.state.session_args or {}).items()}
@@ -108,6 +128,7 @@ def _frame(page: pmui.Page, store: Store) -> None:
             folded = not event.new
 
     def fit_sidebar(*_: param.parameterized.Event) -> None:
+        page.sx = _on_phone(page.sidebar_open) | (_NO_HEADER if "header" in store.hide else {})
         # A closed one is only shifted by its width, so it would stick out if it grew.
         if page.sidebar_open:
             usual = _SIDEBAR_WIDTHS[store.projector]
@@ -117,11 +138,10 @@ def _frame(page: pmui.Page, store: Store) -> None:
         page.param.update(
             dark_theme=store.theme == "dark",
             sidebar_open=store.offers_any() and not folded,
-            sx=_NO_HEADER if "header" in store.hide else {},
         )
         fit_sidebar()
 
     show()
     page.param.watch(note_folding, "sidebar_open")
     page.param.watch(fit_sidebar, "sidebar_open")
-    store.param.watch(show, ["hide", "controls", "projector", "theme"])
+    store.param.watch(show, ["hide", "controls", "projector", "theme", "view"])

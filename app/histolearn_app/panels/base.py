@@ -9,6 +9,7 @@ import param
 from histolearn_app.figures.figure import Figure
 from histolearn_app.figures.words import titled
 from histolearn_app.state.store import Store
+from histolearn_app.widgets.phone import restyle_on_phone
 from histolearn_app.widgets.plain import row
 from histolearn_app.widgets.plot import Plot
 from histolearn_app.widgets.text import Text
@@ -81,12 +82,14 @@ class FigureView(View):
     ) -> None:
         super().__init__(store)
         self._name = name
+        self.figure: Figure | None = None
         self._title, self._legend, self._plot = heading(label), Text(), Plot(label, press)
 
     def __panel__(self) -> pn.Column:
         return card(self._name, self._title, self._legend, self._plot)
 
     def display(self, figure: Figure) -> None:
+        self.figure = figure
         self._title.spans, self._legend.spans = figure.title, figure.legend
         self._plot.scene = figure.scene
 
@@ -100,6 +103,7 @@ def card(name: str, *parts: Any, tools: tuple[Any, ...] = ()) -> pn.Column:
     first, *rest = parts
     if tools:
         first.styles = {**first.styles, "flex": "1 1 9rem"}
+        restyle_on_phone(first, "flex-basis: 100%")
         first = row(first, *tools, align="start", gap="0 10px", wrap=True)
     return pn.Column(
         first,

@@ -9,9 +9,10 @@ import pandas as pd
 
 from histolearn.explain.inputs import Inputs
 from histolearn.explain.scores import BinScorer, rows_of_pair
-from histolearn_app.figures.bins import ranked_bins, scores_caption
+from histolearn_app.figures import style
+from histolearn_app.figures.bins import best_bins, ranked_bins, scores_caption
 from histolearn_app.figures.samples import bin_names
-from histolearn_app.figures.words import titled
+from histolearn_app.figures.words import span, titled
 from histolearn_app.panels.bar_lists import BarListView
 from histolearn_app.state.store import Store
 from histolearn_app.training.frame import Frame
@@ -66,8 +67,15 @@ class BinScores(BarListView):
             about += ", before training"
         elif frame.iteration:
             about += f", at iteration {frame.iteration}"
-        lists = ranked_bins(split, self._scores, self._fullest)[:n_lists]
-        self.show_lists(titled("Which bins matter", about), scores_caption(lists), lists)
+        title, stayed = titled("Which bins matter", about), set()
+        if self._pair and len(self._trained) > 2:
+            overall = self._overall.scores(model, split.transform(model)[: split.n_train])
+            listed = best_bins(overall, n_lists)
+            stayed = listed & best_bins(self._scores, n_lists)
+            text = f"✓ {len(stayed)} of the best {len(listed)} for all classes stayed"
+            title += [span(text, "key block wraps", style.GREEN)] if listed else []
+        lists = ranked_bins(split, self._scores, self._fullest, stayed)[:n_lists]
+        self.show_lists(title, scores_caption(lists), lists)
         self._rests_until = began + _REST * (time.monotonic() - began)
 
     def _can_skip(self, frame: Frame) -> bool:
@@ -81,7 +89,11 @@ class BinScores(BarListView):
         self._pair = asked if len(set(asked) & set(self._trained)) == 2 else None
         self._rows, renumbered = rows_of_pair(codes, self._pair)
         inputs = Inputs.of(frame.model, split.inputs(frame.model)[self._rows], renumbered)
-        self._scorer = BinScorer(inputs)
+        self._scorer = self._overall = BinScorer(inputs)
+        if self._pair:
+            rows, all_codes = rows_of_pair(codes, None)
+            everyone = Inputs.of(frame.model, split.inputs(frame.model)[rows], all_codes)
+            self._overall = BinScorer(everyone)
         self._fullest = np.array(self._pair or self._trained)[inputs.class_means.argmax(axis=0)]
 
         first, second = self._pair or (_ALL, None)

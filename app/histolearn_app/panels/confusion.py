@@ -9,11 +9,14 @@ from histolearn_app.panels.base import FigureView, card
 from histolearn_app.state.store import Store
 from histolearn_app.training.confusion_cell import ConfusionCell
 from histolearn_app.widgets.plain import field
+from histolearn_app.widgets.plot import RowPlot
 
 
 class Confusion(FigureView):
     def __init__(self, store: Store) -> None:
-        super().__init__(store, "confusion", "Confusions", press=self._pick)
+        super().__init__(store, "confusion", "Confusions")
+        # It waits for a whole click: the board then scrolls, and a finger may only be passing.
+        self._plot = RowPlot("Confusions", self._pick)
         self._matrices: Matrices | None = None
         self.follow(self._draw, "frame", "cell")
 
@@ -28,7 +31,7 @@ class Confusion(FigureView):
         samples = cell.under(store.frame, plain) or cell.samples(store.frame)
         query = int(store.frame.split.rows[samples[0]]) if samples else store.query
         store.param.update(cell=f"{cell.true},{cell.called}", query=query, outside_query=None)
-        if samples and not store.shows("retrieval") and not store.enlarged:
+        if samples and not store.enlarged:  # an enlarged panel has Retrieval under it
             store.open_panel("retrieval")
 
     def _draw(self) -> None:

@@ -39,7 +39,9 @@ class HitsAndMisses(View):
 
     def __panel__(self) -> pn.Column:
         left = panes(self._gallery, self._axis, template="1fr max(5.2rem, 30%) / 100%", gap="0")
-        body = panes(left, self._table, template="100% / 1fr minmax(14.5rem, 30%)")
+        body = panes(
+            left, self._table, template="100% / 1fr minmax(14.5rem, 30%)", phone="1fr 12rem / 100%"
+        )
         body.margin = (4, 0, 0, 0)
         another = button("Another", partial(self.store.next_query, hard=True), "link")
         return card("hits", self._title, body, tools=(another,))

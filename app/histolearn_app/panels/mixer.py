@@ -15,6 +15,7 @@ from histolearn_app.figures.simplex import BIN_COLORS
 from histolearn_app.figures.words import class_keys, span
 from histolearn_app.panels.base import View, card, heading
 from histolearn_app.state.store import Store
+from histolearn_app.widgets.drag_plot import DragPlot
 from histolearn_app.widgets.panes import panes, prose
 from histolearn_app.widgets.plain import button, grid, row
 from histolearn_app.widgets.plot import Plot
@@ -45,7 +46,7 @@ class Mixer(View):
             entry = share_slider(partial(self._edit, to, source), f"{bins[source]} to {bins[to]}")
             entry.stylesheets = [*entry.stylesheets, _ENTRY.format(color=BIN_COLORS[source])]
             self._entries.append(entry)
-        self._flows, self._map = Plot("Flows of mass"), Plot("Deformed triangle", self._drag)
+        self._flows, self._map = Plot("Flows of mass"), DragPlot("Deformed triangle", self._drag)
         self._errors = prose()
         store.param.watch(self._draw_mix, "mix")  # needs no frame, so it waits for none
         store.param.watch(self._draw_plots, "point")
@@ -60,7 +61,10 @@ class Mixer(View):
                 *self._entries[3 * to : 3 * to + 3],
             ]
         matrix = grid(*cells, gap="0.2rem")
-        matrix.styles |= {"grid-template-columns": "4rem repeat(3, 1fr)", "align-items": "center"}
+        matrix.styles |= {
+            "grid-template-columns": "4rem repeat(3, minmax(0, 1fr))",
+            "align-items": "center",
+        }
         presets = [
             button(name, partial(setattr, self.store, "mix", mix), "link")
             for name, mix in PRESETS.items()
@@ -76,7 +80,9 @@ class Mixer(View):
             template="auto auto 1fr / 100%",
         )
         right = panes(self._errors, self._map, legend, template="auto 1fr auto / 100%", gap="0")
-        body = panes(left, right, template="100% / minmax(0, 1fr) minmax(0, 1fr)")
+        body = panes(
+            left, right, template="100% / minmax(0, 1fr) minmax(0, 1fr)", phone="19.5rem 1fr / 100%"
+        )
         body.margin = (6, 0, 0, 0)
         title = heading("What L does", "A column says where one bin's mass goes, so it sums to 1.")
         return card("mixer", title, body)

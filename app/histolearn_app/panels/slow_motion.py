@@ -20,6 +20,7 @@ from histolearn_app.state.store import Store
 from histolearn_app.training.frame import Frame
 from histolearn_app.widgets.diagram import Diagram
 from histolearn_app.widgets.panes import panes, prose
+from histolearn_app.widgets.phone import restyle_on_phone
 from histolearn_app.widgets.plain import button, row
 from histolearn_app.widgets.plot import Plot
 from histolearn_app.widgets.text import Text
@@ -75,6 +76,9 @@ class SlowMotion(View):
             margin=0,
             styles={"gap": "0.5rem", "min-height": "0"},
         )
+        restyle_on_phone(body, "flex-direction: column")
+        restyle_on_phone(self._bar, "flex-wrap: wrap")
+        restyle_on_phone(self._steps, "flex: 0 0 100%")
         parts = self._title, self._bar, self._caption, self._switch, body
         return card("slow", *parts, tools=self._tools)
 
@@ -181,7 +185,7 @@ class SlowMotion(View):
         if not suits:
             reason = "CDML needs counts, and this set has negative values. Choose another set."
         elif frame.step.estimated:
-            reason = "It also needs the exact search, and this run's is cached."
+            reason = "It also needs the exact search, and this run's is approximate."
         elif isinstance(frame.model, CDML):
             reason = "This run takes Adam steps, which also depend on all earlier gradients."
         else:

@@ -7,6 +7,7 @@ import panel as pn
 
 from histolearn_app.panels.base import View
 from histolearn_app.state.store import Store
+from histolearn_app.widgets.phone import restyle_on_phone
 from histolearn_app.widgets.plain import button, field, row
 from histolearn_app.widgets.slider import Slider
 
@@ -30,6 +31,7 @@ class Transport(View):
     def __panel__(self) -> pn.Row:
         trigger = self.store.param.trigger
         self._timeline.styles = {"flex": "1 1 5.5rem"}
+        restyle_on_phone(self._timeline, "flex-basis: 9rem")
         return row(
             button("Reset", partial(trigger, "reset")),
             self._play,

@@ -12,9 +12,10 @@ from histolearn_app.figures.words import hint, span
 from histolearn_app.panels.base import View, card, heading
 from histolearn_app.state.store import Store
 from histolearn_app.widgets.diagram import Diagram
+from histolearn_app.widgets.drag_plot import DragPlot
 from histolearn_app.widgets.panes import panes, prose
+from histolearn_app.widgets.phone import restyle_on_phone
 from histolearn_app.widgets.plain import button
-from histolearn_app.widgets.plot import Plot
 from histolearn_app.widgets.slider import share_slider, show_share
 
 _BINS = ("bin 1", "bin 2", "bin 3")
@@ -29,7 +30,9 @@ _PLACES = {
 class Triangle(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._plots = {m: Plot(f"{name} contours", self._drag) for m, (name, _) in _LOOKS.items()}
+        self._plots = {
+            m: DragPlot(f"{name} contours", self._drag) for m, (name, _) in _LOOKS.items()
+        }
         self._costs = {metric: prose() for metric in _LOOKS}
         self._sliders = [share_slider(partial(self._slide, i), n) for i, n in enumerate(_BINS)]
         self._bars, self._readout = Diagram(), prose()
@@ -38,14 +41,30 @@ class Triangle(View):
 
     def __panel__(self) -> pn.Column:
         sides = [
-            panes(self._plots[metric], self._costs[metric], template="1fr auto / 100%")
+            panes(
+                self._plots[metric],
+                self._costs[metric],
+                template="1fr auto / 100%",
+                phone="100% / 1fr 6.5rem",
+            )
             for metric in _LOOKS
         ]
-        histogram = panes(self._bars, *self._sliders, template="1fr auto auto auto / 100%")
-        body = panes(*sides, histogram, template="100% / 5fr 5fr minmax(8rem, 2.4fr)")
+        histogram = panes(
+            self._bars,
+            *self._sliders,
+            template="1fr auto auto auto / 100%",
+            phone="1fr auto / repeat(3, minmax(0, 1fr))",
+        )
+        restyle_on_phone(self._bars, "grid-column: span 3")
+        body = panes(
+            *sides,
+            histogram,
+            template="100% / 5fr 5fr minmax(8rem, 2.4fr)",
+            phone="1fr 1fr 8rem / 100%",
+        )
         body.margin = (6, 0)
         title = heading(
-            "Equal distances", "Each point is a histogram; a contour joins equally far ones."
+            "Equal distances", "Each point is a histogram; a ring joins equally far ones."
         )
         title.spans = [*title.spans, hint(" Drag.", works_in_site=True)]
         tools = tuple(

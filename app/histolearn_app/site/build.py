@@ -1,23 +1,20 @@
 """Records the lessons and the playground, and makes the page that plays them."""
 
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from histolearn_app.figures import style
 from histolearn_app.pages.lessons.guide import card_content
-from histolearn_app.site.folder import MARK, check_folder, recording_name, write_site
+from histolearn_app.site.folder import MARK, prepare_folder, recording_name, write_site
 from histolearn_app.site.pages import record_page, record_playground
 from histolearn_app.site.recorder import Runs
 from histolearn_app.site.snapshots import Snapshots
 from histolearn_app.state.lessons.files import Lesson
+from histolearn_app.widgets.base import asset
 from histolearn_app.widgets.lesson_card import LessonCard
 from histolearn_app.widgets.slider import Slider
 from histolearn_app.widgets.standalone import standalone_page
-
-# A lesson's task may end in something that only the live dashboard can do.
-_LIVE_TASK = re.compile(r"\bThen (?=edit|choose|draw|try other seeds)")
 
 
 def publish(
@@ -28,8 +25,8 @@ def publish(
     playground: bool = True,
 ) -> int:
     """Write the site, and return its size in bytes."""
-    check_folder(folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    prepare_folder(folder)
+    lessons = {name: lesson for name, lesson in lessons.items() if not lesson.needs_server}
     runs = Runs()
     recordings: dict[str, bytes] = {}
     kinds: dict[str, Any] = {kind.__name__: kind for kind in (LessonCard, Slider)}
@@ -53,14 +50,18 @@ def publish(
                 raise ValueError(
                     f"Page {number} of “{lesson.title}” cannot run. {error}"
                 ) from error
-            card = card_content(lesson, number, place == len(lessons))
-            if quiz := card["quiz"]:
-                quiz["task"] = _LIVE_TASK.sub("In the live dashboard you can then ", quiz["task"])
+            card = card_content(name, lesson, number, place == len(lessons), is_live=False)
             pages.append(recorded | {"card": card})
             done += 1
         file = keep(snapshots, pages)
         listed.append(
-            {"name": name, "title": lesson.title, "summary": lesson.summary, "file": file}
+            {
+                "name": name,
+                "title": lesson.title,
+                "summary": lesson.summary,
+                "file": file,
+                "count": len(pages),
+            }
         )
     course: dict[str, Any] = {"lessons": listed, "playground": None}
     if playground:
@@ -81,7 +82,7 @@ def _index(course: dict[str, Any], kinds: Mapping[str, Any]) -> bytes:
         Path(__file__).with_name("index.html"),
         kinds.values(),
         css=_own("site.css"),
-        script=_own("parts.js") + _own("site.js"),
+        script=asset("lesson_progress.js") + _own("parts.js") + _own("site.js"),
         mark=MARK,
         course=course,
         style=style,

@@ -7,7 +7,7 @@ from histolearn.learners.common.settings import Number
 from histolearn_app.site.recorder import Recorder, Runs
 from histolearn_app.site.snapshots import Snapshots
 from histolearn_app.state.lessons.files import Page
-from histolearn_app.state.lessons.stage import Stage, run_keys, why_unapplied
+from histolearn_app.state.lessons.stage import Stage, run_keys, why_unapplied, why_unseen
 from histolearn_app.state.linked import key_of
 from histolearn_app.state.stops import stops_of
 from histolearn_app.state.store import Store
@@ -39,10 +39,12 @@ def record_page(page: Page, runs: Runs, snapshots: Snapshots) -> dict[str, Any]:
         settings = question.after.settings
         recorder = Recorder(runs, settings, pin)
         recorded["trains"] = is_new_run or not page.before.settings["playing"]
-        recorded["fault"] = question.fault or why_unapplied(
-            question.changes, recorder.store.recipe()
+        recorded["fault"] = (
+            question.fault
+            or why_unapplied(question.changes, recorder.store.recipe())
+            or why_unseen(question.changes, recorder.store)
         )
-    recorded["main"] = _take(recorder, snapshots)
+    recorded["main"] = _take(recorder, snapshots, question.after.watched if question else ())
     # A page that names no controls offers them all, which would take dozens of runs.
     recorded["sliders"] = _sliders(
         recorder.store, settings, page.controls or (), pin, runs, snapshots, _LESSON_SLIDER_SHOTS
@@ -64,11 +66,14 @@ def record_playground(
     return {"main": main, "sliders": sliders, "about": recorder.store.split.dataset.description}
 
 
-def _take(recorder: Recorder, snapshots: Snapshots) -> dict[str, Any]:
+def _take(
+    recorder: Recorder, snapshots: Snapshots, watched: Collection[str] = ()
+) -> dict[str, Any]:
+    """A gesture keeps the page's result on screen unless it changes a `watched` setting."""
     take = recorder.record(snapshots)
     return take | {
-        "gestures": recorder.record_gestures(snapshots),
-        "clicks": recorder.record_clicks(snapshots),
+        "gestures": recorder.record_gestures(snapshots, watched),
+        "clicks": recorder.record_clicks(snapshots, watched),
     }
 
 

@@ -9,7 +9,7 @@ const BUTTON_CSS = `
   :host(.link) button { padding: 0.1rem 0.4rem; border: 0; font-size: 0.8125rem; }`
 // A recorded slider only shows its value, and nothing else looks as if it could be clicked.
 const SHOWN_ONLY_CSS = `
-  * { cursor: default !important; }
+  :not(.glossed) { cursor: default !important; }
   input::-webkit-slider-thumb { visibility: hidden; }
   input::-moz-range-thumb { visibility: hidden; }`
 
@@ -114,6 +114,7 @@ function showPart(host, node, reel) {
     Object.assign(button, { textContent: node.label, disabled: !reel.canPress(node.label) })
     button.onclick = () => reel.press(node.label)
     host.style.display = reel.hasButton(node.label) ? "" : "none"
+    if (reel.hasButton(node.label) && button.disabled && !node.disabled) reel.lacksPress = true
   } else if (isNew) {
     const values = Object.fromEntries(Object.entries(node.values).map(([name, at]) => [name, reel.values[at]]))
     if (host.component) host.component.set(values)
@@ -124,6 +125,13 @@ function showPart(host, node, reel) {
       if (stretches(reel.values[node.look])[1]) host.component.el.style.height = "100%"
     }
     disarm(host.component.el)
+  }
+}
+
+function findPart(parent, selector) {
+  for (const part of parent.parts ?? []) {
+    const found = part.matches(selector) ? part : findPart(part, selector)
+    if (found) return found
   }
 }
 

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -23,7 +23,7 @@ from histolearn_app.training.run import NeedsCountsError, Run
 from histolearn_app.widgets.plot import Plot
 
 MOST_SHOTS = 24
-_MOST_PRESSES = 8  # of one button in a row
+_MOST_PRESSES = 10  # of one button in a row
 _FIRST_FRAMES = 4  # which slow motion's Next steps through
 # The panels whose point can be dragged, and into how many steps the triangle's side is cut.
 _DRAG_STEPS = {"triangle": 24, "mixer": 10}
@@ -31,7 +31,7 @@ _DRAG_STEPS = {"triangle": 24, "mixer": 10}
 # that it sets, and how far from a whole number the middle of a row lies.
 _CLICKS = {
     "merged": ("Heatmap", "pick", "row", 0.0),
-    "confusion": ("Confusions", "press", "cell", 0.5),
+    "confusion": ("Confusions", "pick", "cell", 0.5),
 }
 _MOST_CLICKED_ROWS = 40
 _PROBES_PER_ROW = 160
@@ -91,7 +91,9 @@ class Recorder:
             shots.append(self._shot(snapshots))
         return {"shots": shots, "rest": len(shots) - 1 if self._plays else 0}
 
-    def record_gestures(self, snapshots: Snapshots) -> list[dict[str, Any]]:
+    def record_gestures(
+        self, snapshots: Snapshots, watched: Collection[str]
+    ) -> list[dict[str, Any]]:
         """The shot at rest, then those that its buttons lead to; each with its drags.
 
         A button is followed for some presses in a row, and to any shot that is recorded anyway.
@@ -118,11 +120,15 @@ class Recorder:
                 self._go_to(positions[number])
         for position, shot in zip(positions, shots, strict=True):
             self._go_to(position)
+            settings, frame = position
+            is_unchanged = all(settings[name] == start[0][name] for name in watched)
+            shot["keeps_result"] = is_unchanged and frame is self._rest
             shot["drags"] = self._drags(snapshots)
         self._go_to(start)
+        shots[0]["drag_keeps_result"] = "point" not in watched
         return shots
 
-    def record_clicks(self, snapshots: Snapshots) -> dict[str, Any]:
+    def record_clicks(self, snapshots: Snapshots, watched: Collection[str]) -> dict[str, Any]:
         """By a plot's label: its gesture, and the places that answer it at rest, with the board."""
         self._show(self._rest)
         start, clicks = self._position(), {}
@@ -142,7 +148,11 @@ class Recorder:
                 plots[label]._handle_msg({gesture: [x, y]})
                 if getattr(self.store, field) != was:
                     places.append([x, y, snapshots.snapshot(self._board)])
-            clicks[label] = {"gesture": gesture, "places": places}
+            clicks[label] = {
+                "gesture": gesture,
+                "places": places,
+                "keeps_result": field not in watched,
+            }
             self._go_to(start)
         return clicks
 

@@ -4,6 +4,7 @@
 const RUN_MILLISECONDS = 3500
 const LONGEST_SHOT_MILLISECONDS = 400
 const recordings = new Map()
+const answers = new Map()  // by lesson and page, the choices whose results were seen
 let leavePage = () => {}
 
 function load(file) {
@@ -47,7 +48,9 @@ function openPage(page, values, turn) {
   let take, card
   let gesture = null  // the shot that a button led to
   let dragged = null  // the board that a drag led to
-  let chosen = -1
+  const answered = answers.get(page.card?.name) ?? {}
+  answers.set(page.card?.name, answered)
+  let chosen = answered[page.card?.number] ?? -1
   let isTried = !page.before
   let wasTold = false
 
@@ -65,7 +68,7 @@ function openPage(page, values, turn) {
       player.pause()
     },
     click(label, message) {
-      const { gesture: name, places } = take.clicks?.[label] ?? {}
+      const { gesture: name, places, keeps_result } = take.clicks?.[label] ?? {}
       const [x, y] = message?.[name] ?? []
       // Each place is the left end of what it stands for.
       const found = places?.findLast((place) => Math.abs(place[1] - y) <= 0.5 && place[0] <= x)
@@ -73,8 +76,9 @@ function openPage(page, values, turn) {
       const board = found[2]
       player.index = take.rest
       dragged = null
-      gesture = take.gestures.find((shot) => shot.board == board) ?? { ...take.shots[take.rest], board }
+      gesture = take.gestures.find((shot) => shot.board == board) ?? { ...take.shots[take.rest], board, keeps_result }
       player.pause()
+      if (label == "Confusions") findPart(byId("board"), ".retrieval")?.scrollIntoView({ block: "nearest" })
     },
     drag([x, y]) {
       const gap = (drag) => Math.hypot(drag[0] - x, drag[1] - y)
@@ -86,10 +90,13 @@ function openPage(page, values, turn) {
   }
 
   function stage() {
+    if (!isTried && page.card.number in answered) return ["past", "You have answered this page."]
     if (!isTried) return [chosen < 0 ? "asking" : "chosen", ""]
     const board = dragged ?? (gesture ?? take.shots[player.index]).board
-    if (take == page.main && board == take.shots[take.rest].board && isAtRest()) {
+    const isKept = (gesture?.keeps_result ?? true) && (dragged == null || take.gestures[0].drag_keeps_result)
+    if (take == page.main && isAtRest() && (isKept || board == take.shots[take.rest].board)) {
       wasTold = true
+      if (page.card?.quiz && !page.fault) answered[page.card.number] = chosen
       return page.fault ? ["void", `This page's test did not take effect, as its ${page.fault}`] : ["told", ""]
     }
     if (wasTold) return ["past", "The screen has moved on from this result."]
@@ -99,7 +106,12 @@ function openPage(page, values, turn) {
 
   function show() {
     const shot = gesture ?? take.shots[player.index]
+    reel.lacksPress = false
     showParts(byId("board"), [dragged ?? shot.board], reel)
+    byId("limit").hidden = !reel.lacksPress || player.isPlaying
+    byId("limit").firstElementChild.textContent = anchor()
+      ? "The recording goes no further with the greyed buttons."
+      : `The greyed buttons were recorded from iteration ${take.shots[take.rest].iteration} only.`
     byId("transport").hidden = take.shots.length == 1
     player.showControls(shot)
     const [now, note] = stage()
@@ -147,6 +159,7 @@ function openPage(page, values, turn) {
   if (page.card) card = control(byId("card"), "LessonCard", { content: page.card, stage: "asking", note: "", chosen }, act)
   byId("about").textContent = page.about ?? ""
   byId("reset").onclick = () => player.seek(0)
+  byId("rejoin").onclick = () => player.seek(take.rest)
   byId("step").onclick = () => player.seek(player.index + 1)
   showSliders()
   begin(page.before ?? page.main, true)
@@ -171,6 +184,12 @@ async function followAddress() {
   byId("player").hidden = true
   byId("status").textContent = wanted ? "Loading the recording…" : asked.has("lesson") ? "This site has no such lesson." : ""
   document.title = wanted ? `${wanted.title ?? "Playground"} · histolearn` : "histolearn"
+  scrollTo(0, 0)
+  byId("contents").querySelectorAll("li a").forEach((link, i) => {
+    const { name, count } = COURSE.lessons[i]
+    link.querySelector("small").textContent = progressText(name, count)
+    link.onclick = () => { answers.delete(name) }  // a lesson that is started anew asks anew
+  })
   if (!wanted) return
   const recording = await load(wanted.file).catch(() => void recordings.delete(wanted.file))
   if (location.hash != hash) return

@@ -41,7 +41,7 @@ class Snapshots:
             values = {name: self.add(value) for name, value in _values(part).items()}
             node |= {"kind": type(part).__name__, "values": values}
         elif isinstance(part, pn.widgets.Button):
-            node |= {"kind": "button", "label": part.label}
+            node |= {"kind": "button", "label": part.label, "disabled": part.disabled}
         else:
             kind = "row" if isinstance(part, pn.Row) else "column"
             node |= {"kind": kind, "children": [self.snapshot(p) for p in shown_parts(part)]}

@@ -17,6 +17,7 @@ PANELS = {
     "divergences": "panels.divergences.Divergences",
     "retrieval": "panels.retrieval.Retrieval",
     "correct": "panels.curves.RetrievalCurve",
+    "nearest": "panels.nearest.Nearest",
     "triangle": "panels.triangle.Triangle",
     "mixer": "panels.mixer.Mixer",
     "hits": "panels.hits.HitsAndMisses",

@@ -6,6 +6,7 @@ from typing import Any
 import param
 
 from histolearn_app.widgets.base import Component, asset
+from histolearn_app.widgets.glossary import TERM_CSS
 
 
 class LessonCard(Component):
@@ -17,8 +18,8 @@ class LessonCard(Component):
     note = param.String(doc="Text that says what the stage means.")
     chosen = param.Integer(-1)
 
-    _esm = asset("lesson_card.js")
-    _stylesheets = [asset("lesson_card.css"), asset("lesson_prose.css")]  # noqa: RUF012
+    _esm = asset("lesson_progress.js") + asset("lesson_card.js")
+    _stylesheets = [asset("lesson_card.css"), asset("lesson_prose.css") + TERM_CSS]  # noqa: RUF012
 
     def __init__(self, act: Callable[[Any], None], **params: Any) -> None:
         super().__init__(**params)

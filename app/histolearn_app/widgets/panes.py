@@ -2,6 +2,7 @@
 
 import panel as pn
 
+from histolearn_app.widgets.phone import on_phone
 from histolearn_app.widgets.text import Text
 
 _PROSE_CSS = """
@@ -17,12 +18,16 @@ def prose() -> Text:
     return text
 
 
-def panes(*parts: pn.viewable.Viewable, template: str, gap: str = "0.4rem 1rem") -> pn.Column:
-    """Parts that fill a CSS grid, whose `template` is "rows / columns"."""
+def panes(
+    *parts: pn.viewable.Viewable, template: str, gap: str = "0.4rem 1rem", phone: str = ""
+) -> pn.Column:
+    """Parts that fill a CSS grid, whose `template` is "rows / columns"; `phone` replaces it there."""
+    sheets = [on_phone(f"grid-template: {phone}", "gap: 0.3rem 0.8rem")] if phone else []
     styles = {"display": "grid", "grid-template": template, "gap": gap}
     return pn.Column(
         *parts,
         styles=styles | {"min-width": "0", "min-height": "0"},
         margin=0,
         sizing_mode="stretch_both",
+        stylesheets=sheets,
     )

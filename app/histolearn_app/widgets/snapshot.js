@@ -162,6 +162,15 @@ function copyPseudo(group, element, which) {
   element.toggleAttribute("data-copied")
 }
 
+// Makes one text of a sentence that the glossary's terms divide. Returns the undoing.
+function joinTerms(element) {
+  if (!element.querySelector(":scope > .glossed")) return
+  const own = [...element.childNodes]
+  element.replaceChildren(...own.map((node) => (node.className == "hint" ? node : node.textContent)))
+  element.normalize()
+  return () => element.replaceChildren(...own)
+}
+
 function copyElement(parent, element, room) {
   const style = getComputedStyle(element)
   const isUnseen = style.display == "none" || style.visibility != "visible" || style.opacity == 0
@@ -188,10 +197,12 @@ function copyElement(parent, element, room) {
   CONTENTS[element.localName]?.(group, element, style, box)
   if (element.matches("mi, mo")) return
   copyPseudo(group, element, "::before")
+  const restore = joinTerms(element)
   for (const node of [...(element.shadowRoot ?? element).childNodes]) {
     if (node.nodeType == Node.TEXT_NODE) copyText(group, node, style, room)
     else if (node.nodeType == Node.ELEMENT_NODE) copyElement(group, node, room)
   }
+  restore?.()
   copyPseudo(group, element, "::after")
 }
 

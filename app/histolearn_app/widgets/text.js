@@ -12,11 +12,25 @@ function withHintsAttached(spans) {
   return pieces
 }
 
-function showPiece(span, { text, kind, color, hint }) {
-  if (span.textContent != text + hint) {
-    span.textContent = text
+// A legend's marker stands before a class's name, which is no term even if it reads like one.
+const namesClass = (kind) => /circle|triangle|square|diamond/.test(kind)
+
+// Only the words that differ are touched, so that a term keeps the focus while numbers change.
+function showWords(span, words, hint) {
+  const outline = JSON.stringify([words.map(([, meaning]) => meaning), hint])
+  if (span.outline != outline) {
+    span.outline = outline
+    span.replaceChildren(...words.map((word) => (word[1] ? histolearnGlossary.node(word) : word[0])))
     if (hint) span.append(Object.assign(document.createElement("span"), { className: "hint", textContent: hint }))
   }
+  words.forEach(([text], i) => {
+    if (span.childNodes[i].textContent != text) span.childNodes[i].textContent = text
+  })
+}
+
+// `seen` holds the terms that are marked already, or is null if none is to be.
+function showPiece(span, { text, kind, color, hint }, seen) {
+  showWords(span, seen && !namesClass(kind) ? histolearnGlossary.split(text, seen) : [[text, ""]], hint)
   if (span.className != kind) span.className = kind
   span.style.setProperty("--key", color)
 }
@@ -43,12 +57,14 @@ export function render({ model, el }) {
     const pieces = withHintsAttached(spans)
     while (el.children.length > pieces.length) el.lastChild.remove()
     while (el.children.length < pieces.length) el.append(document.createElement("span"))
-    pieces.forEach((piece, i) => showPiece(el.children[i], piece))
+    const seen = model.has_terms && globalThis.histolearnGlossary ? new Set() : null
+    pieces.forEach((piece, i) => showPiece(el.children[i], piece, seen))
   }
   const sizes = new ResizeObserver(() => requestAnimationFrame(releaseSize))
   sizes.observe(el)
   model.on("remove", () => sizes.disconnect())
   if (model.role) el.setAttribute("role", model.role)
   model.on("spans", show)
+  if (model.has_terms && !globalThis.histolearnGlossary) document.addEventListener("histolearn-glossary", show, { once: true })
   show()
 }

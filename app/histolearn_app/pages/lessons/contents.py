@@ -9,7 +9,8 @@ from histolearn_app.figures.words import span
 from histolearn_app.panels.base import View, framed, heading, sheet
 from histolearn_app.state.lessons.course import Course
 from histolearn_app.state.store import Store
-from histolearn_app.widgets.plain import button, row
+from histolearn_app.widgets.plain import button, grid, row
+from histolearn_app.widgets.progress_note import ProgressNote
 from histolearn_app.widgets.text import Text
 
 
@@ -41,7 +42,8 @@ class Contents(View):
         for number, (name, lesson) in enumerate(self._course.lessons.items(), 1):
             start = button(f"Start {number}", partial(self._course.start, name), "filled")
             about = Text(span(lesson.title, "title"), span(lesson.summary, "line"))
-            cards.append(framed(row(start, about, gap="16px")))
+            progress = ProgressNote(lesson=name, count=len(lesson.pages))
+            cards.append(framed(row(start, grid(about, progress, gap="2px"), gap="16px")))
         faults = [Text(span(fault, "warning line")) for fault in self._course.faults]
         title = heading("Lessons", "read a few lines, predict what will happen, then try it")
         self._sheet.objects = [title, *faults, *cards]

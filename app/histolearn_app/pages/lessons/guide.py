@@ -4,7 +4,7 @@ from typing import Any
 
 from histolearn_app.panels.base import View
 from histolearn_app.state.lessons.course import Course
-from histolearn_app.state.lessons.files import Lesson
+from histolearn_app.state.lessons.files import Lesson, Question
 from histolearn_app.state.lessons.prediction_check import PredictionCheck, Standing
 from histolearn_app.state.linked import STORE_SETTINGS
 from histolearn_app.state.store import Store
@@ -17,20 +17,30 @@ _WHILE_WAITING: dict[Standing, str] = {
 }
 
 
-def card_content(lesson: Lesson, number: int, is_last_lesson: bool) -> dict[str, Any]:
+def card_content(
+    name: str, lesson: Lesson, number: int, is_last_lesson: bool, *, is_live: bool = True
+) -> dict[str, Any]:
     """What the card says on a page, which is counted from 1."""
-    page = lesson.pages[number - 1]
+    page, is_last_page = lesson.pages[number - 1], number == len(lesson.pages)
     at_end = "Finish" if is_last_lesson else "Next lesson"
-    told = ("text", "choices", "answer", "task", "why")
     return {
+        "name": name,
         "lesson": lesson.title,
         "title": page.title,
         "text": page.text,
         "number": number,
         "count": len(lesson.pages),
-        "onward": "Next page" if number < len(lesson.pages) else at_end,
-        "quiz": page.question and {name: getattr(page.question, name) for name in told},
+        "onward": at_end if is_last_page else "Next page",
+        "quiz": page.question and _quiz(page.question, is_live),
+        "learned": lesson.learned if is_last_page else "",
     }
+
+
+def _quiz(question: Question, is_live: bool) -> dict[str, Any]:
+    told = {name: getattr(question, name) for name in ("text", "choices", "answer", "task", "why")}
+    # A published site invites nothing that it cannot do.
+    then = f"{question.then} {question.then_live}".strip() if is_live else question.then
+    return told | {"then": then}
 
 
 class Guide(View):
@@ -54,15 +64,18 @@ class Guide(View):
         names = [*self._course.lessons, ""]
         return names[names.index(self.store.lesson) + 1]
 
+    def _earlier_answer(self) -> int:
+        return self._course.answers.get(self.store.lesson, {}).get(self.store.page, 0)
+
     def _show_page(self, *_: Any) -> None:
         store, page = self.store, self._course.page
-        self._choice, self._was_shown = 0, False
+        self._choice, self._was_shown = self._earlier_answer(), False
         self._visits += 1
         self._card.visible = page is not None
         if page is None:
             return
         content = card_content(
-            self._course.lessons[store.lesson], store.page, not self._following()
+            store.lesson, self._course.lessons[store.lesson], store.page, not self._following()
         )
         # The visit is counted so that the same page, started anew, takes the focus.
         self._card.content = content | {"visit": self._visits}
@@ -72,12 +85,17 @@ class Guide(View):
         if not self.store.lesson:
             return
         stage, note = self._stage()
-        self._was_shown |= stage == "told"
+        if stage == "told":
+            self._was_shown = True
+            answers = self._course.answers.setdefault(self.store.lesson, {})
+            answers[self.store.page] = self.store.prediction
         chosen = (self.store.prediction or self._choice) - 1
         self._card.param.update(stage=stage, note=note, chosen=chosen)
 
     def _stage(self) -> tuple[str, str]:
         standing = self._check.standing()
+        if standing == "untried" and self._earlier_answer():
+            return "past", "You have answered this page."
         if standing == "untried":
             return "chosen" if self._choice else "asking", ""
         if standing == "failed":

@@ -21,6 +21,8 @@ from histolearn_app.state.layouts import (
 from histolearn_app.state.store import Store
 from histolearn_app.widgets.card_tools import BOARD_CSS, CARD_CSS, BoardTools, CardTools
 from histolearn_app.widgets.chooser import Chooser
+from histolearn_app.widgets.glossary import Glossary
+from histolearn_app.widgets.phone import PHONE, on_phone, restyle_on_phone
 from histolearn_app.widgets.text import Text
 from histolearn_app.widgets.visibility_observer import VisibilityObserver
 
@@ -31,8 +33,27 @@ _ROW_HEIGHTS = {
     "why": ("14rem", 1.3),
     "hits": ("16rem", 1.4),
     **dict.fromkeys(("merged", "bins", "confusion", "sketch"), ("20rem", 1.6)),
-    **dict.fromkeys(("triangle", "mixer", "slow"), ("26rem", 2)),
+    **dict.fromkeys(("triangle", "mixer", "slow", "nearest"), ("26rem", 2)),
 }
+# On a phone each panel has a row of its own, of this height in rem.
+_PHONE_HEIGHTS = {
+    **dict.fromkeys(("heatmap", "map", "retrieval"), 19),
+    **dict.fromkeys(("confusion", "sketch"), 17.5),
+    **dict.fromkeys(("nearest", "equation"), 25),
+    **dict.fromkeys(("hits", "why"), 29),
+    **dict.fromkeys(("triangle", "merged", "bins"), 39),
+    **dict.fromkeys(("mixer", "slow"), 41),
+}
+_USUAL_PHONE_HEIGHT = 15
+# An enlarged panel whose gestures choose a query keeps the results in view.
+_ASKS_QUERIES = ("confusion", "sketch")
+# On a phone the board is as tall as its panels, and scrolls with the lesson above it.
+_AS_TALL_AS_PARTS = ("flex: none", "height: auto", "min-height: 0", "max-height: none")
+_PHONE_BOARD_CSS = f"""
+@media {PHONE} {{
+  :host(:not(:popover-open)) {{ position: relative !important; height: auto !important; }}
+}}
+"""
 _USUAL_HEIGHT = ("13rem", 1)
 _BAR_CSS = """
 :host { display: grid; grid-template: var(--wide); gap: 4px 8px; padding: 6px 12px 0; }
@@ -67,9 +88,18 @@ def _template(rows: list[list[str]]) -> str:
     return " ".join([*lines, "/", *["minmax(0, 1fr)"] * COLUMNS])
 
 
+def _phone_template(rows: list[list[str]]) -> str:
+    lines = []
+    for name in dict.fromkeys(name for row in rows for name in row):
+        height = "auto" if name in BARS else f"{_PHONE_HEIGHTS.get(name, _USUAL_PHONE_HEIGHT)}rem"
+        lines.append(f'"{name}" {height}')
+    return f"{' '.join(lines)} / minmax(0, 1fr)" if lines else "none"
+
+
 def _templates(rows: list[list[str]]) -> dict[str, str]:
     shapes = {"--wide": rows, "--narrow": narrow(rows), "--low": narrow_and_low(rows)}
-    return {name: _template(shape) for name, shape in shapes.items()}
+    templates = {name: _template(shape) for name, shape in shapes.items()}
+    return templates | {"--phone": _phone_template(rows)}
 
 
 def build_panel(name: str, store: Store) -> View:
@@ -84,6 +114,9 @@ class Board(View):
         super().__init__(store)
         self._bars = pn.Column(sizing_mode="stretch_width", margin=0, stylesheets=[_BAR_CSS])
         self._grid = pn.Column(sizing_mode="stretch_both", margin=0, stylesheets=[_GRID_CSS])
+        stacked = "grid-template: var(--phone)"
+        restyle_on_phone(self._bars, stacked)
+        restyle_on_phone(self._grid, stacked, "row-gap: 14px", *_AS_TALL_AS_PARTS)
         self._built: dict[str, tuple[View, Any]] = {}
         self._rows: list[list[str]] = []
         self._chooser, self._board_tools = Chooser(self._choose), BoardTools(self._shrink)
@@ -103,6 +136,7 @@ class Board(View):
             sizing_mode="stretch_both",
             margin=(-3, 0, 0, 0),
             styles={"min-height": "9rem", "container-type": "size"},
+            stylesheets=[on_phone("container-type: inline-size", *_AS_TALL_AS_PARTS)],
         )
         # Out of the flow, or any new text would have the page's flex boxes size each card twice.
         styles = {"position": "absolute", "inset": "0", "container-type": "inline-size"}
@@ -111,13 +145,20 @@ class Board(View):
             self._notice,
             below,
             self._board_tools,
+            Glossary(),
             sizing_mode="stretch_both",
             margin=0,
             styles=styles,
-            stylesheets=[BOARD_CSS],
+            stylesheets=[BOARD_CSS, _PHONE_BOARD_CSS],
         )
         room = {"display": "block", "min-width": "0", "min-height": "9rem"}
-        return pn.Column(board, sizing_mode="stretch_both", margin=0, styles=room)
+        return pn.Column(
+            board,
+            sizing_mode="stretch_both",
+            margin=0,
+            styles=room,
+            stylesheets=[on_phone(*_AS_TALL_AS_PARTS)],
+        )
 
     def _wanted_rows(self) -> list[list[str]]:
         store, rows = self.store, self.store.shown_rows()
@@ -126,6 +167,8 @@ class Board(View):
         if store.enlarged:
             rows = [["transport"]] if store.shows("transport") else []
             rows.append([store.enlarged])
+            if store.enlarged in _ASKS_QUERIES:
+                rows.append(["retrieval"])
         # Only the headline says why the other panels are empty or stale.
         stuck = store.frame is None or (store.progress and store.progress.phase == "failed")
         has_headline = any("headline" in row for row in rows)
@@ -136,6 +179,8 @@ class Board(View):
         view = build_panel(name, store)
         panel: Any = view.__panel__()
         panel.styles = {**panel.styles, "grid-area": name}
+        for text in panel.select(Text):
+            text.has_terms = True
         if name == "transport":
             panel.append(self._chooser)
         elif name not in BARS:

@@ -18,6 +18,7 @@ from histolearn_app.state.settings import apply_leniently
 from histolearn_app.state.stops import stops_of
 from histolearn_app.state.store import OWN_DATA, Store, starting_params
 from histolearn_app.widgets.base import scope_of
+from histolearn_app.widgets.phone import HIDDEN, restyle_on_phone
 from histolearn_app.widgets.plain import Select, button, grid, styled, wrapping_grid
 from histolearn_app.widgets.slider import Slider
 from histolearn_app.widgets.text import Text
@@ -45,6 +46,14 @@ class Controls(View):
             grid(self._fields["dataset"], self._about, DatasetOffer(store), gap="4px"),
             grid(self._fields["method"], self._barred, gap="4px"),
         ]
+        # On a phone the controls lie under the panels, in two columns and with few words.
+        restyle_on_phone(
+            self._column, "grid-template-columns: repeat(2, minmax(0, 1fr))", "gap: 4px 16px"
+        )
+        for group in (*self._top, self._menu_grid):
+            restyle_on_phone(group, "display: contents")
+        for text in self._about, self._barred:
+            restyle_on_phone(text, HIDDEN)
         store.param.watch(
             self._show_settings, ["view", "hide", "controls", "method", "params", "split"]
         )
@@ -195,5 +204,5 @@ class Controls(View):
             if readout and frame is not None and type(frame.model) is self._learner:
                 chosen = frame.model.value_of(setting.name)
                 if isinstance(chosen, Real):
-                    readout = f"auto ({chosen:.2g})"
+                    readout = f"auto ({chosen:.2g})" if chosen < 10 else f"auto ({chosen:.0f})"
             slider.readout = readout

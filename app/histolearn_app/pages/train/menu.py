@@ -30,7 +30,7 @@ _GROUPS = {
     },
 }
 TITLES = {name: title for group in _GROUPS.values() for name, (title, _) in group.items()}
-TITLES["slow"] = "Slow motion"
+TITLES |= {"slow": "Slow motion", "nearest": "Label the new sample"}
 
 
 def menu_groups(own: Iterable[str]) -> list[list[Any]]:

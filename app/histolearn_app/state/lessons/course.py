@@ -13,6 +13,8 @@ class Course:
         self._store = store
         self.lessons: dict[str, Lesson] = {}
         self.faults: list[str] = []
+        # By lesson and page, the choice whose result the reader has seen, counted from 1.
+        self.answers: dict[str, dict[int, int]] = {}
         self.reload()
         store.param.watch(self._open, "lesson")
         store.param.watch(self._turn, "page")
@@ -31,6 +33,7 @@ class Course:
     def start(self, name: str) -> None:
         """Open a lesson at its beginning, even if it is the one that is open."""
         store = self._store
+        self.answers.pop(name, None)
         if store.lesson != name:
             store.lesson = name
         elif store.page != 1:

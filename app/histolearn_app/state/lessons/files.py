@@ -16,10 +16,13 @@ from histolearn_app.state.linked import control_names, learner_keys
 
 FOLDER_VARIABLE = "HISTOLEARN_LESSONS"
 _MOST_BYTES = 2**20
+_MOST_DOTS = 1000  # in a line: the parser's time grows with the square of a dotted key's length
+_TOO_DEEP = "It is nested too deeply. A lesson needs only a few levels of brackets or dots."
 _STAGE = {"settings": dict, "panels": str, "controls": list}
 _QUESTION = {"question": str, "choices": list, "answer": int, "task": str, "try": dict, "why": str}
+_QUESTION |= {"then": str, "then_live": str}
 _KEYS: dict[str, dict[str, Any]] = {
-    "lesson": {"title": str, "summary": str, "page": list, **_STAGE},
+    "lesson": {"title": str, "summary": str, "learned": str, "page": list, **_STAGE},
     "page": {"title": str, "text": str, **_STAGE, **_QUESTION},
 }
 _KINDS = {str: "text in quotes", int: "a whole number", list: "a list", dict: "a table"}
@@ -38,6 +41,8 @@ class Question:
     why: str
     after: Stage
     fault: str  # why the change does nothing; empty if it does something
+    then: str = ""  # what to do after the result
+    then_live: str = ""  # the same, where a published site cannot do it
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,12 @@ class Lesson:
     title: str
     summary: str
     pages: tuple[Page, ...]
+    learned: str = ""  # HTML
+
+    @property
+    def needs_server(self) -> bool:
+        """A student's answers in Collection cannot be recorded beforehand."""
+        return any(page.before.settings["practice"] for page in self.pages)
 
 
 def find_lessons() -> tuple[dict[str, Lesson], list[str]]:
@@ -68,7 +79,13 @@ def find_lessons() -> tuple[dict[str, Lesson], list[str]]:
         for path in sorted(paths, key=_order):
             try:
                 lesson = _read_once(path, path.stat().st_mtime_ns)
-                lessons[re.sub(r"^\d+-(?=.)", "", path.stem)] = lesson
+                name = re.sub(r"^\d+-(?=.)", "", path.stem)
+                if name in lessons:
+                    faults.append(
+                        f"{path.name} replaces the lesson “{lessons[name].title}”, which is also "
+                        f"named {name}. Rename the file to keep both."
+                    )
+                lessons[name] = lesson
                 for number, page in enumerate(lesson.pages, 1):
                     if page.question and page.question.fault:
                         faults.append(f"{path.name}, page {number}: {page.question.fault}")
@@ -84,14 +101,20 @@ def _order(path: Path) -> tuple[int, str]:
 
 @lru_cache(maxsize=256)
 def _read_once(path: Path, modified: int) -> Lesson:
-    return read_lesson(path)
+    try:
+        return read_lesson(path)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
 
 
 def read_lesson(path: Path) -> Lesson:
     if path.stat().st_size > _MOST_BYTES:
         raise ValueError("A lesson holds at most 1 MiB. Split it.")
+    text = read_text(path)
+    if any(line.count(".") > _MOST_DOTS for line in text.split("\n")):
+        raise ValueError(_TOO_DEEP)
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = " Put text with formulas between single quotes." if "\\" in str(error) else ""
         raise ValueError(f"It is not valid TOML: {error}.{hint}") from None
@@ -102,7 +125,8 @@ def read_lesson(path: Path) -> Lesson:
             pages.append(_page(page, table, preset))
         except ValueError as error:
             raise ValueError(f"Page {number}: {error}") from None
-    return Lesson(table["title"], table.get("summary", ""), tuple(pages))
+    learned = to_html(table.get("learned", ""))
+    return Lesson(table["title"], table.get("summary", ""), tuple(pages), learned)
 
 
 def _check_keys(table: Any, kind: str, needed: tuple[str, ...]) -> None:
@@ -142,6 +166,8 @@ def _page(page: Any, lesson: dict[str, Any], preset: bool) -> Page:
     for values in settings, page.get("try", {}):
         if barred := [name for name in _READERS_OWN if name in values]:
             raise ValueError(f"A lesson cannot set {barred[0]}. Leave it to the link.")
+    if settings.get("practice"):
+        settings["view"] = "collection"
     before = Stage.of(settings, {}, preset)
     has_question = not page.keys().isdisjoint(_QUESTION)
     question = _question(page, settings, before, preset) if has_question else None
@@ -155,8 +181,18 @@ def _question(
     choices = tuple(to_html(str(choice), inline=True) for choice in page["choices"])
     if not 1 <= page["answer"] <= len(choices):
         raise ValueError(f"answer must be the number of the right choice, 1 to {len(choices)}.")
-    text, task = (to_html(page.get(key, ""), inline=True) for key in ("question", "task"))
+    page = _with_follow_up(page)
+    keys = "question", "task", "then", "then_live"
+    text, task, then, live = (to_html(page.get(key, ""), inline=True) for key in keys)
     changes = page.get("try", {})
     after, why = Stage.of(settings, changes, preset), to_html(page["why"])
     fault = why_idle(changes, before, after)
-    return Question(text, choices, page["answer"] - 1, task, changes, why, after, fault)
+    return Question(text, choices, page["answer"] - 1, task, changes, why, after, fault, then, live)
+
+
+def _with_follow_up(page: dict[str, Any]) -> dict[str, Any]:
+    """A task may end in "Then …", which applies only once the result is on screen."""
+    task, *rest = re.split(r"(?:^|(?<=\.)\s+)Then ", page.get("task", ""), maxsplit=1)
+    if not rest or "then_live" in page:
+        return page
+    return page | {"task": task, "then_live": rest[0][:1].upper() + rest[0][1:]}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from histolearn_app.state.lessons.course import Course
-from histolearn_app.state.lessons.stage import Stage, run_keys, why_unapplied
+from histolearn_app.state.lessons.stage import Stage, run_keys, why_unapplied, why_unseen
 from histolearn_app.state.settings import apply_settings
 from histolearn_app.state.store import Store
 from histolearn_app.training.frame import RunState
@@ -71,7 +71,8 @@ class PredictionCheck:
         trained = replace(state.recipe, params=state.segments[0].params)
         # What the file foretold does not hold for a learner that stands in for the page's.
         foretold = page.question.fault if state.recipe == page.question.after.recipe else ""
-        return why_unapplied(page.question.changes, trained) or foretold
+        changes = page.question.changes
+        return why_unapplied(changes, trained) or why_unseen(changes, self._store) or foretold
 
     def _state(self) -> RunState | None:
         state = self._store.progress

@@ -13,6 +13,14 @@ from histolearn_app.training.recipe import Recipe
 
 _UNSTAGED = ("lesson", "page", "prediction", "projector", "theme", "hide")
 _PACE = ("playing", "speed")  # they change when the result comes, and not what it is
+_SHOWN_BY = {
+    "pair": ("bins",),
+    "row": ("merged",),
+    "point": ("triangle", "mixer"),
+    "mix": ("mixer",),
+    "phase": ("slow",),
+    "reveal": ("nearest",),
+}
 _LINK_PRECISION = 1e-3  # a link rounds shares
 
 
@@ -81,9 +89,32 @@ def why_unapplied(changes: Mapping[str, Any], trained: Recipe) -> str:
     for key, value in changes.items():
         if key in learner_keys() and key not in declared:
             return f"try sets {key}, which {label} does not have. Set the page's method."
+        setting = next((s for s in trained.kind.settings if key_of(s) == key), None)
+        if setting is not None and (reason := setting.why_idle(trained.params)):
+            return f"try sets {key}, which has no effect here. {reason}"
         used = trained.params.get(declared.get(key, ""))
         if isinstance(used, int) and isinstance(value, int) and used < value:
             return f"try sets {key} = {value}, but this data allows at most {used}."
+    return ""
+
+
+def why_unseen(changes: Mapping[str, Any], store: Store) -> str:
+    """What keeps a change of the view from showing in the store's frame; empty if nothing does."""
+    frame = store.frame
+    classes = set(range(len(frame.split.classes)))
+    for key, value in changes.items():
+        if key in _SHOWN_BY and not any(map(store.shows, _SHOWN_BY[key])):
+            return f"try sets {key}, which needs the panel {' or '.join(_SHOWN_BY[key])}."
+        is_lacking = False
+        if key in ("query", "neighbor") and isinstance(value, int):
+            is_lacking = value not in frame.split.rows
+        elif key == "row" and isinstance(value, int):
+            is_lacking = value >= len(frame.step.components)
+        elif key in ("pair", "cell") and value:
+            codes = {int(code) for code in value.split(",")}
+            is_lacking = not codes <= classes or (key == "pair" and len(codes) == 1)
+        if is_lacking:
+            return f"try sets {key} = {value}, but this run has no such {key}."
     return ""
 
 
