@@ -23,7 +23,7 @@ def test_a_click_explains_a_row_and_scores_download(open_page):
 
     page.mouse.click(*driver.position("Heatmap", 100, 5))
     expect(merged).to_contain_text("row 5 of L, before training")
-    expect(merged.locator("img")).to_have_count(10)
+    expect(merged.locator("img:visible")).to_have_count(10)
     driver.until(lambda: driver.layers("Heatmap", "line"))
     assert set(driver.layers("Heatmap", "line")[0]["y"]) == {4.5, 5.5}
 

@@ -62,7 +62,7 @@ def test_a_saved_figure_has_no_hint_and_no_menu(open_page):
         with page.expect_download() as download:
             page.locator(card).get_by_role("button", name="Save as SVG").press("Enter")
         svg = ElementTree.parse(download.value.path())
-        return [text.text for text in svg.iterfind(".//{*}text")]
+        return [piece for text in svg.iterfind(".//{*}text") for piece in text.itertext()]
 
     expect(page.locator(".retrieval .aside").first).to_contain_text("); click one to see why")
     expect(page.locator(".bins select").first).to_be_visible()

@@ -32,7 +32,7 @@ def pad(drawing: Drawing) -> Figure:
     for stroke in map(np.array, drawing.strokes):
         layers.append(Line(stroke[:, 0], stroke[:, 1], style.ORANGE, width=10))
     layers += [
-        Note((0.5, 1), "draw here", shift=(0, -0.9)),
+        Note((0.5, 1), "your drawing", shift=(0, -0.9)),
         Note((_PREVIEW_LEFT + 0.5, 1), "as a sample, 8 × 8", shift=(0, -0.9)),
     ]
     if not ink.any():

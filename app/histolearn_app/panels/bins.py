@@ -9,7 +9,6 @@ import pandas as pd
 
 from histolearn.explain.inputs import Inputs
 from histolearn.explain.scores import BinScorer, rows_of_pair
-from histolearn_app.figures import style
 from histolearn_app.figures.bins import best_bins, ranked_bins, scores_caption
 from histolearn_app.figures.samples import bin_names
 from histolearn_app.figures.words import span, titled
@@ -73,7 +72,7 @@ class BinScores(BarListView):
             listed = best_bins(overall, n_lists)
             stayed = listed & best_bins(self._scores, n_lists)
             text = f"✓ {len(stayed)} of the best {len(listed)} for all classes stayed"
-            title += [span(text, "key block wraps", style.GREEN)] if listed else []
+            title += [span(text, "strong")] if listed else []
         lists = ranked_bins(split, self._scores, self._fullest, stayed)[:n_lists]
         self.show_lists(title, scores_caption(lists), lists)
         self._rests_until = began + _REST * (time.monotonic() - began)

@@ -21,7 +21,7 @@ def prose() -> Text:
 def panes(
     *parts: pn.viewable.Viewable, template: str, gap: str = "0.4rem 1rem", phone: str = ""
 ) -> pn.Column:
-    """Parts that fill a CSS grid, whose `template` is "rows / columns"; `phone` replaces it there."""
+    """Parts that fill a CSS grid. `template`, and `phone` on a phone, is "rows / columns"."""
     sheets = [on_phone(f"grid-template: {phone}", "gap: 0.3rem 0.8rem")] if phone else []
     styles = {"display": "grid", "grid-template": template, "gap": gap}
     return pn.Column(

@@ -171,6 +171,26 @@ function joinTerms(element) {
   return () => element.replaceChildren(...own)
 }
 
+// Some viewers ignore textLength, and in a wider font a title would run into its caption.
+// So texts that follow each other on a line become one text, unless a legend's marker is between.
+function joinLines(group) {
+  const number = (text, name) => +text.getAttribute(name)
+  let line = null
+  for (const part of group.querySelectorAll("text, path, rect")) {
+    const follows = line && part.localName == "text" && Math.abs(number(part, "y") - number(line, "y")) < 2
+    if (!follows) {
+      line = part.localName == "text" && !part.parentNode.hasAttribute("opacity") ? part : null
+      continue
+    }
+    const look = ["fill", "font-size", "font-weight", "font-style"].map((name) => [name, part.getAttribute(name) ?? "normal"])
+    const [start, x] = [number(line, "x"), number(part, "x")]
+    const dx = x - start - number(line, "textLength")
+    add(line, "tspan", { dx, ...Object.fromEntries(look), "fill-opacity": part.parentNode.getAttribute("opacity") }).textContent = part.textContent
+    line.setAttribute("textLength", rounded(x + number(part, "textLength") - start))
+    part.remove()
+  }
+}
+
 function copyElement(parent, element, room) {
   const style = getComputedStyle(element)
   const isUnseen = style.display == "none" || style.visibility != "visible" || style.opacity == 0
@@ -194,6 +214,7 @@ function copyElement(parent, element, room) {
     group = clipped(group, "rect", boxOf(box, element.clientLeft))
   }
   if (style.textOverflow == "ellipsis" && element.scrollWidth > element.clientWidth) room = box
+  if (element.matches(".text")) group = add(group, "g")
   CONTENTS[element.localName]?.(group, element, style, box)
   if (element.matches("mi, mo")) return
   copyPseudo(group, element, "::before")
@@ -203,6 +224,7 @@ function copyElement(parent, element, room) {
     else if (node.nodeType == Node.ELEMENT_NODE) copyElement(group, node, room)
   }
   restore?.()
+  if (element.matches(".text")) joinLines(group)
   copyPseudo(group, element, "::after")
 }
 

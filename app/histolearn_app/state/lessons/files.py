@@ -69,7 +69,8 @@ class Lesson:
 
 def find_lessons() -> tuple[dict[str, Lesson], list[str]]:
     """The built-in lessons and then the teacher's, by name; and what is wrong with any file."""
-    lessons, faults, folders = {}, [], [Path(__file__).parent]
+    lessons: dict[str, Lesson] = {}
+    faults, folders = [], [Path(__file__).parent]
     if own := os.environ.get(FOLDER_VARIABLE):
         folders.append(Path(own).expanduser())
         if not folders[-1].is_dir():
