@@ -39,7 +39,10 @@ class GivenData:
 
     @property
     def unsorted(self) -> Unsorted | None:
-        return Unsorted(self.dataset, self.path) if lacks_labels(self.dataset) else None
+        if not lacks_labels(self.dataset):
+            return None
+        name = "Your samples" if self.dataset.name == ARRAYS else self.dataset.name
+        return Unsorted(replace(self.dataset, name=name), self.path)
 
     def adapt(self, model: Any) -> Any:
         """Make a model of the data set's rows take the DataFrame that they came from."""

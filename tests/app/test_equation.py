@@ -50,7 +50,8 @@ def test_each_learner_shows_terms_that_add_up_and_a_symbol_for_each_slider(name)
         model.set_params(max_iter=2)
     caption, widget = shown(model)
     total, *terms = map(read, widget.values)
-    assert "minimises; click" in caption
+    ending = "the values are estimates" if name == "weakcdml" else "click"  # it draws its triplets
+    assert f"minimises; {ending}" in caption
     assert terms and sum(terms) == total
     assert float(total) == pytest.approx(model.objective_, rel=1e-4)
     assert "cannot be" not in mathml(widget) and "\\" not in mathml(widget)

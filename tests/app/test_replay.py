@@ -139,7 +139,7 @@ def test_every_learner_is_filmed_and_names_stay_text(method):
     assert "<b>" not in html
     last = json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])[-1]
     assert last["about"] == f"{LEARNERS[method].label} on {NAME}"
-    assert ("losses" in series[0].cards) == (method in ("cdml", "chi2lmnn"))
+    assert ("losses" in series[0].cards) == (method in ("cdml", "chi2lmnn", "weakcdml"))
 
 
 def test_one_frame_of_a_large_matrix_after_a_long_history_stays_small(bent):

@@ -50,7 +50,7 @@ class Explorer(Dashboard):
     """What `explore` returns: the dashboard, its panels one by one, and its model."""
 
     def __init__(self, given: GivenData | None, settings: dict[str, Any]) -> None:
-        super().__init__(None if given is None else given.dataset)
+        super().__init__(None if given is None else given.unsorted or given.dataset)
         self._given = given
         self._watchdog = NotebookWatchdog(self._session)
         self._alone: dict[str, pn.Column] = {}
@@ -60,7 +60,7 @@ class Explorer(Dashboard):
         self._body = pn.Row(
             self._controls, self._main, height=_BODY_HEIGHT, sizing_mode="stretch_width"
         )
-        self._store.param.watch(self._fit, ["hide", "controls", "panels", "slow"])
+        self._store.param.watch(self._fit, ["hide", "controls", "panels", "slow", "view"])
         self._fit()
         if faults := open_with(self._store, settings):
             raise ValueError(faults[0])
@@ -68,14 +68,17 @@ class Explorer(Dashboard):
     def _fit(self, *_: Any) -> None:
         store = self._store
         self._controls.visible = store.offers_any()
-        self._body.stylesheets = [] if store.panels or store.slow else [_TALL_IF_NARROW]
+        # The grid's own style would override `visible`.
+        self._controls.styles |= {"display": "grid" if store.offers_any() else "none"}
+        is_low = store.panels or store.slow or store.view == "collection"
+        self._body.stylesheets = [] if is_low else [_TALL_IF_NARROW]
 
     def __panel__(self) -> pn.Column:
         return self._output(self._tabs, self._body, styles={"container-type": "inline-size"})
 
-    def _output(self, *parts: Any, **options: Any) -> pn.Column:
+    def _output(self, *parts: Any, alone: tuple[Any, ...] = (), **options: Any) -> pn.Column:
         if in_notebook() and pn.state.curdoc is None:
-            parts = (self._watchdog.lifeline(), *parts)
+            parts = (self._watchdog.lifeline(*alone), *parts)
         # With the pacer in each output, any one starts the run and the last to go stops it.
         return pn.Column(self._session.pacer, *parts, sizing_mode="stretch_width", **options)
 
@@ -85,13 +88,13 @@ class Explorer(Dashboard):
         if name not in names:
             raise ValueError(f"There is no panel {name!r}. Choose from: {', '.join(names)}.")
         if name not in self._alone:
+            store = self._store
+            view: Any = Controls(store) if name == "controls" else build_panel(name, store)
+            content = view.__panel__()
             if name == "controls":
-                content: Any = Controls(self._store).__panel__()
                 content.styles = content.styles | _IN_COLUMNS
-            else:
-                content = build_panel(name, self._store).__panel__()
             height = _OTHER_HEIGHTS.get(name, _PANEL_HEIGHT)
-            self._alone[name] = self._output(content, height=height, margin=4)
+            self._alone[name] = self._output(content, alone=(name, view), height=height, margin=4)
         return self._alone[name]
 
     @property
@@ -101,6 +104,10 @@ class Explorer(Dashboard):
         If the run is paused or finished, it is the iteration on screen. If the run is under way
         or has not been shown, it is trained to its end first.
         """
+        if self._store.unsorted is not None and self._store.own_data is None:
+            raise ValueError(
+                'There is no model of these samples until you press "Train on my labels".'
+            )
         progress = self._outcome()
         frame = progress.frame
         assert frame is not None
@@ -140,7 +147,7 @@ def open_explorer(X: Any, y: Any, options: dict[str, Any]) -> Explorer:
         X, settings["dataset"] = None, X.name
     given = take_data(X, y, choices)
     negative = given is not None and given.dataset.X.min() < 0 and "lesson" not in settings
-    if given is not None:
+    if given is not None and given.unsorted is None:
         check_trainable(given.dataset)
     if negative:
         settings.setdefault("method", FOR_ANY_NUMBERS)
@@ -158,7 +165,7 @@ def open_explorer(X: Any, y: Any, options: dict[str, Any]) -> Explorer:
     if given is not None and given.dataset.notes:
         print(*given.dataset.notes, sep="\n")
     # Jupyter does not always tell Panel that an output is gone.
-    call_before_rerun(explorer._session.stop)
+    call_before_rerun(explorer._watchdog.retire)
     return explorer
 
 

@@ -26,7 +26,7 @@ const SORTER_HTML = `
   </section>
   <section class="chart" aria-label="Map">
     <div class="line">
-      <input type="search" class="find" placeholder="Find by name" aria-label="Find by name">
+      <form class="finding"><input type="search" class="find" placeholder="Find by name" aria-label="Find by name"></form>
       <label>Colour by <select></select></label>
       <label class="pictures"><input type="checkbox" checked> Pictures</label>
       <button class="lasso" aria-pressed="false" title="Draw around samples, to label them together">Lasso</button>
@@ -331,7 +331,10 @@ export function render({ model, el }) {
   overwrite.onchange = showSelection
   $(".cancel").onclick = () => select(null)
   $(".find").oninput = showMatches
-  $(".find").onkeydown = ({ key }) => { if (key == "Enter" && matches?.length) send("search", { row: matches[0] }) }
+  $(".finding").onsubmit = (event) => {
+    event.preventDefault()
+    if (matches?.length) send("search", { row: matches[0] })
+  }
   $("select").onchange = ({ target }) => { send("colour", { column: target.selectedIndex - 1 }); rest() }
   $(".pictures input").onchange = update
   $(".in").onclick = () => map.zoomBy(1.6)
@@ -346,6 +349,8 @@ export function render({ model, el }) {
     const path = event.composedPath(), [target] = path, key = event.key?.toLowerCase()
     if (!root.offsetParent || !(model.owns_page || path.includes(root))) return
     if (key == "escape" && path.includes(root)) return select(null), rest()
+    // Jupyter would take Enter from a form or a button.
+    if (key == "enter" && target != root && path.includes(root)) return event.stopPropagation()
     if (event.ctrlKey || event.metaKey || event.altKey || target.matches?.(TYPING)) return
     if (key == "enter" && target.matches?.("button, a, input")) return
     const code = key == "enter" ? bestGuess() : keysFor(classNames()).indexOf(key ?? "")

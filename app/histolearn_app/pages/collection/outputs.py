@@ -87,7 +87,7 @@ class Outputs:
 def _described(dataset: Dataset) -> Dataset:
     """So that a script or a report reads the same samples again, with the downloaded table."""
     if dataset.options is None:
-        return replace(dataset, name=f"{dataset.name}, as you labelled it")
+        return replace(dataset, name=f"{dataset.name}, with your labels")
     kept = {k: v for k, v in dataset.options.items() if k not in ("labelled", "label_pattern")}
     return replace(dataset, options=kept | {"metadata": _TABLE, "label": "label"})
 
