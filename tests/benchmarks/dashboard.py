@@ -1,11 +1,13 @@
 """Painted frames a second at the fastest speed, and a slider's delay, in Chromium.
 
 Run with `python -m tests.benchmarks.dashboard [OTHER_CHECKOUT]`. With another checkout, the two
-are measured in turns and their ratios printed. The amazon row needs HISTOLEARN_DATA.
+are measured in turns and their ratios printed; `--python` names the other's interpreter. A frame
+is a new iteration on the heatmap, never a step of a glide. The amazon row needs HISTOLEARN_DATA.
 """
 
 import argparse
 import os
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -13,9 +15,19 @@ from statistics import median
 import psutil
 
 from tests.browser.driver import Driver
-from tests.browser.harness import ROOT, open_watched_page, running_browser, running_server
+from tests.browser.harness import (
+    PANEL_SERVE,
+    ROOT,
+    open_watched_page,
+    running_browser,
+    running_server,
+)
 
-CASES = {"default set": "", "amazon, r = 800": "&dataset=amazon&n_components=800"}
+# Spelled out, since two checkouts may open with different settings.
+CASES = {
+    "default set": "&n_components=64&mu=0.9&search=exact",
+    "amazon, r = 800": "&dataset=amazon&n_components=800&mu=0.5&search=exact",
+}
 # From the slider's input event to the paint of a curve that bears the new value as its mark.
 TIME_SLIDER = """async (input, [canvas, position]) => {
     const start = performance.now()
@@ -94,18 +106,21 @@ def report(case, turns):
         print(f"  {name:22} {here:6.1f}{beside}", flush=True)
 
 
-def serving(root):
-    return running_server(cwd=root, env={"PYTHONPATH": f"{root}/core{os.pathsep}{root}/app"})
+def serving(root, python=sys.executable):
+    env = {"PYTHONPATH": f"{root}/core{os.pathsep}{root}/app"}
+    return running_server((python, *PANEL_SERVE[1:]), cwd=root, env=env, path="/app")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", nargs="?", type=Path, help="a checkout to compare with")
+    parser.add_argument("--python", default=sys.executable, help="for the other checkout")
     parser.add_argument("--turns", type=int, default=1)
     options = parser.parse_args()
-    roots = [ROOT, options.other.resolve()] if options.other else [ROOT]
     with ExitStack() as stack:
-        servers = [stack.enter_context(serving(root)) for root in roots]
+        servers = [stack.enter_context(serving(ROOT))]
+        if options.other:
+            servers.append(stack.enter_context(serving(options.other.resolve(), options.python)))
         browser = stack.enter_context(running_browser())
         for case, query in CASES.items():
             drivers = [open_paused(browser, server, query) for server in servers]

@@ -105,6 +105,7 @@ class Driver:
         return self.layers("Heatmap", "image")[0]
 
     def pixels(self, plot):
+        self.until(lambda: not self.plot(plot).evaluate("canvas => canvas.isGliding"))
         return self.plot(plot).evaluate("canvas => canvas.toDataURL()")
 
     def position(self, plot, x, y):

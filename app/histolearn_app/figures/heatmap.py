@@ -67,7 +67,9 @@ def heatmap(
         title[-1] = span(f"{title[-1][0]}; largest of each {height} × {width}", "aside")
     zoom = None if window is None else bounds
     marks = [] if marked is None else [_outline(x, (marked - 0.5, marked + 0.5))]
-    scene = Scene(x, y, [image, *marks], x_label=x_label, y_label="row", whole=True, bounds=zoom)
+    scene = Scene(
+        x, y, [image, *marks], x_label=x_label, y_label="row", whole=True, bounds=zoom, glides=True
+    )
     return Figure(scene, title)
 
 
@@ -87,7 +89,7 @@ def row_pictures(
     title = _title(matrix, name, "each row is a direction", start)
     tiles = tile_edges(len(matrix), shape)
     marks = [_outline(*tiles[marked])] if marked is not None and marked < len(tiles) else []
-    return Figure(Scene(x, y[::-1], [image, *marks], equal=True), [*title, about])
+    return Figure(Scene(x, y[::-1], [image, *marks], equal=True, glides=True), [*title, about])
 
 
 def row_norms(matrix: np.ndarray, window: Window) -> Scene:

@@ -197,7 +197,7 @@ def sample_map(
             layers.append(Line(outline[:, 0], outline[:, 1], color, width=1.5))
     if query is not None:
         layers.append(Ring(places[query], "query"))
-    scene = Scene(_MAP_REACH, _MAP_REACH, layers, equal=_has_an_up(split))
+    scene = Scene(_MAP_REACH, _MAP_REACH, layers, equal=_has_an_up(split), glides=True)
     return Figure(scene, titled("Map", aside), legend)
 
 

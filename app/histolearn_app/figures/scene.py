@@ -13,6 +13,7 @@ Limits = tuple[float, float]
 Place = Sequence[float] | np.ndarray
 # What the pointer shows in a still figure: under each heading, a value for each mark or for all.
 Tips = Mapping[str, ArrayLike]
+_MOSTLY_FILLED = 0.8
 
 
 @dataclass(frozen=True)
@@ -154,11 +155,12 @@ class Scene:
     equal: bool = False  # square units
     bounds: Mapping[str, Limits] | None = None  # how far x and y may be zoomed out
     pad: tuple[float, float] | None = None  # room for notes at the sides and above and below, in em
+    glides: bool = False  # on the canvas, points and cells move here from the scene before
 
-    def to_json(self) -> str:
-        """The form that scene.js reads."""
+    def to_json(self, *, sparse: bool = False) -> str:
+        """The form that scene.js reads. A `sparse` one may leave out an image's lowest cells."""
         given = {name: value for name, value in vars(self).items() if value is not None}
-        layers = [_for_canvas(layer) for layer in self.layers]
+        layers = [_for_canvas(layer, sparse) for layer in self.layers]
         return json.dumps(given | {"layers": layers}, default=lambda array: array.tolist())
 
 
@@ -166,7 +168,16 @@ def _pack(values: ArrayLike, dtype: str = "<f4") -> dict[str, str]:
     return {dtype[1:]: base64.b64encode(np.asarray(values, dtype).tobytes()).decode()}
 
 
-def _for_canvas(layer: Layer) -> dict[str, object]:
+def _pack_levels(levels: np.ndarray, sparse: bool) -> dict[str, object]:
+    """Most of a learned L is zero, so a bit for each cell says whether its level is sent."""
+    filled = levels.ravel() > 0
+    if not sparse or filled.mean() > _MOSTLY_FILLED:
+        return {"levels": _pack(levels, "<u2")}
+    bits = np.packbits(filled, bitorder="little")
+    return {"levels": _pack(levels.ravel()[filled], "<u2"), "filled": _pack(bits, "<u1")}
+
+
+def _for_canvas(layer: Layer, sparse: bool) -> dict[str, object]:
     fields = {"kind": type(layer).__name__.lower(), **vars(layer)}
     fields.pop("tips", None)
     match layer:
@@ -187,7 +198,7 @@ def _for_canvas(layer: Layer) -> dict[str, object]:
         case Image():
             low, high = layer.values
             levels = np.clip((fields.pop("cells") - low) * (65535 / (high - low)) + 0.5, 0, 65535)
-            fields.update(levels=_pack(levels, "<u2"), shape=levels.shape)
+            fields.update(_pack_levels(levels.astype("<u2"), sparse), shape=levels.shape)
             if layer.order is not None:
                 fields["order"] = _pack(layer.order, "<u4")
     return fields

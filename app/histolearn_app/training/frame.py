@@ -37,6 +37,7 @@ class Frame:
     reading: Reading
     map: np.ndarray
     began_trained: bool = False  # whether the run started from a model that had been trained
+    labels_by_scores: bool = False  # whether the model names a class with no vote of neighbours
 
     @property
     def is_untrained(self) -> bool:
@@ -45,10 +46,6 @@ class Frame:
     @property
     def metric_name(self) -> str:
         return "untrained" if self.is_untrained else "learned"
-
-    @property
-    def labels_by_scores(self) -> bool:
-        return self.model.own_labels(self.split.transform(self.model)[:1]) is not None
 
     def held_out_rows(self) -> np.ndarray | None:
         """The data set's rows that this model cannot have seen; unknown for one from a file."""
@@ -61,7 +58,7 @@ class Frame:
             return f"{self.model.label} trains on a random {most:,} of the {rows:,} training rows."
         if self.step.estimated:
             return (
-                "The search is cached, so the objective, the margins and the training error are "
+                "The search is approximate, so the objective, the margins and the training error are "
                 "estimates. The held-out error is exact."
             )
         return ""

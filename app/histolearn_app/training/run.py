@@ -131,16 +131,20 @@ class Run:
         previous = self.frame if self._frames else None
         if previous and previous.iteration == iteration:
             reading, points = previous.reading, previous.map
+            by_scores = previous.labels_by_scores
         else:
             rows = split.transform(model)
             reading = split.read(rows, model.distance, step, model)
+            by_scores = model.own_labels(rows[:1]) is not None
             # A map that always fills its panel would hide a collapse.
             scale_of = split.X if step.collapsed and not has_too_few_bins(model) else None
             points = lay_out(rows, model.distance, previous.map if previous else None, scale_of)
         start = previous.start if previous else step.components
         frames = [frame for frame in self._frames if frame.iteration < iteration]
         began_trained = self.recipe.start is not None and bool(self.recipe.start.n_iter_)
-        frames.append(Frame(split, iteration, model, step, start, reading, points, began_trained))
+        frames.append(
+            Frame(split, iteration, model, step, start, reading, points, began_trained, by_scores)
+        )
         self._frames = _within_budget(frames)
         self._cursor = len(self._frames) - 1
         self._history[iteration:] = [

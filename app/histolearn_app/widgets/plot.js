@@ -1,4 +1,4 @@
-// The pointer and the life cycle of a plot. scene.js is put in front of this file.
+// The pointer and the life cycle of a plot. scene.js and glide.js are put in front of this file.
 
 function nearestIndex(count, gap) {
   let best = 0
@@ -52,12 +52,13 @@ export function render({ model, el }) {
   canvas.setAttribute("role", "img")
   canvas.setAttribute("aria-label", model.label)
   Object.assign(tip, { className: "tip", hidden: true })
-  let scene, frame, look, pointer, grip, zoom, requested
+  let scene, frame, look, pointer, grip, zoom, requested, nextStep
+  const glide = new Glide()
   let names = JSON.parse(model.names)
 
   const showTip = () => {
     const { lines, picture } = pointer ? describe(scene, frame, names, ...pointer) : { lines: [] }
-    tip.hidden = !lines.length
+    if (tip.hidden != !lines.length) tip.hidden = !lines.length
     if (tip.hidden) return
     const image = picture ? [Object.assign(new Image(), { src: picture, alt: "" })] : []
     tip.replaceChildren(...image, lines.join("\n"))
@@ -74,14 +75,19 @@ export function render({ model, el }) {
   }
   const paint = () => {
     requested = false
+    clearTimeout(nextStep)
     if (!model.scene) return
     if (!look?.width || !look.height) look = measure()
     if (!look.width || !look.height) return
     scene ??= parseScene(model.scene)
-    const shown = [{ ...scene, ...zoom }, look]
-    const paintOn = (surface) => paintScene(surface, ...shown)  // snapshot.js brings one of SVG
-    frame = paintOn(canvas)
-    Object.assign(canvas, { scene, frame, paintOn, paints: (canvas.paints ?? 0) + 1 })
+    const [now, isNew] = [performance.now(), scene != canvas.scene]
+    if (isNew) glide.aim(scene, now)
+    frame = paintScene(canvas, { ...glide.at(now), ...zoom }, look)
+    const sent = [{ ...scene, ...zoom }, look]
+    const paintOn = (surface) => paintScene(surface, ...sent)  // snapshot.js brings one of SVG
+    Object.assign(canvas, { scene, frame, paintOn, isGliding: glide.isMoving })
+    if (isNew) canvas.paints = (canvas.paints ?? 0) + 1
+    if (glide.isMoving) nextStep = setTimeout(repaint, glide.pause)
     showTip()
   }
   const repaint = () => { requested ||= requestAnimationFrame(paint) }
@@ -93,6 +99,7 @@ export function render({ model, el }) {
   sizes.observe(el)
   themes.observe(document.body, { attributeFilter: ["data-jp-theme-name"] })
   canvas.addEventListener("transitionend", restyle)
+  canvas.addEventListener("contextrestored", restyle)
   document.fonts.ready.then(restyle)
   model.on("remove", () => { sizes.disconnect(); themes.disconnect() })
   model.on("scene", () => { scene = null; repaint() })
@@ -124,6 +131,7 @@ export function render({ model, el }) {
     model.send_msg({ press: at })
   })
   on("pointerup", () => { grip = null })
+  on("pointercancel", () => { grip = null })
   on("pointermove", (event, at) => {
     pointer = [event.offsetX, event.offsetY]
     if (grip && scene.bounds) {

@@ -13,7 +13,7 @@ class _SceneAsJson(param.String):
     """Is given a scene, and holds its JSON."""
 
     def __set__(self, plot: param.Parameterized, value: Scene | str) -> None:
-        super().__set__(plot, value.to_json() if isinstance(value, Scene) else value)
+        super().__set__(plot, value.to_json(sparse=True) if isinstance(value, Scene) else value)
 
 
 class Plot(Component):
@@ -23,7 +23,7 @@ class Plot(Component):
     names = param.String("{}", doc="JSON for a heatmap's tips: columns, rows and pictures.")
     label = param.String(doc="What a screen reader says.")
 
-    _esm = asset("scene.js") + asset("plot.js")
+    _esm = asset("scene.js") + asset("glide.js") + asset("plot.js")
     _stylesheets = [asset("plot.css")]  # noqa: RUF012
 
     def __init__(

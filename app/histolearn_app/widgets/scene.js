@@ -1,6 +1,6 @@
 // Paints a scene (see scene.py) on a canvas. It knows nothing of Panel.
 
-const ARRAYS = { f4: Float32Array, u2: Uint16Array, u4: Uint32Array }
+const ARRAYS = { f4: Float32Array, u1: Uint8Array, u2: Uint16Array, u4: Uint32Array }
 const DASHES = { dashed: [7, 4], dotted: [2, 4] }
 const CORNERS = {
   triangle: [[0, -1.25], [1.15, 0.9], [-1.15, 0.9]],
@@ -16,6 +16,13 @@ function fromBase64(text) {
   return bytes
 }
 
+// The levels of all cells, from those of the cells whose bit is set.
+function allLevels({ levels, filled, shape: [rows, columns] }) {
+  const all = new Uint16Array(rows * columns)
+  for (let i = 0, next = 0; i < all.length; i++) if (filled[i >> 3] >> (i & 7) & 1) all[i] = levels[next++]
+  return all
+}
+
 function parseScene(text) {
   const scene = JSON.parse(text)
   for (const layer of scene.layers) {
@@ -23,6 +30,7 @@ function parseScene(text) {
       const type = value?.constructor === Object && Object.keys(value)[0]
       if (Object.hasOwn(ARRAYS, type)) layer[name] = new ARRAYS[type](fromBase64(value[type]).buffer)
     }
+    if (layer.filled) Object.assign(layer, { levels: allLevels(layer), filled: undefined })
   }
   return scene
 }
@@ -68,18 +76,30 @@ function colorTable({ palette, values: [low], stretch }) {
   return colorTables.get(key)
 }
 
-function canvasOf(picture) {
-  const canvas = new OffscreenCanvas(picture.width, picture.height)
-  canvas.getContext("2d").putImageData(picture, 0, 0)
-  return canvas
+// Pixels to fill, and a canvas to hand them over on. A plot keeps its own, since making new ones
+// for each frame takes longer than filling them.
+const sheets = new WeakMap()
+function sheetOf(owner, use, width, height) {
+  if (!sheets.has(owner)) sheets.set(owner, {})
+  const own = sheets.get(owner)
+  if (own[use]?.picture.width != width || own[use].picture.height != height) {
+    const picture = new ImageData(width, height)
+    let ctx
+    const toCanvas = () => {
+      ctx ??= new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })
+      ctx.putImageData(picture, 0, 0)
+      return ctx.canvas
+    }
+    own[use] = { picture, pixels: new Uint32Array(picture.data.buffer), toCanvas }
+  }
+  return own[use]
 }
 
-function paintCells(ctx, table, levels, rows, columns, [x, y, width, height]) {
-  const picture = new ImageData(columns, rows)
-  const pixels = new Uint32Array(picture.data.buffer)
+function paintCells(ctx, use, table, levels, rows, columns, [x, y, width, height]) {
+  const { pixels, toCanvas } = sheetOf(ctx, use, columns, rows)
   for (let i = 0; i < pixels.length; i++) pixels[i] = table[levels[i] >> 4]
   ctx.imageSmoothingEnabled = false
-  ctx.drawImage(canvasOf(picture), x, y, width, height)
+  ctx.drawImage(toCanvas(), x, y, width, height)
 }
 
 function stroke(ctx, { color, width = 1, dash }) {
@@ -127,10 +147,27 @@ function stamp({ data, width, height }, sprite, size, left, top) {
       const to = 4 * ((top + row) * width + left + column)
       const opacity = above + data[to + 3] * (1 - above / 255)
       const share = above / opacity
-      for (let c = 0; c < 3; c++) data[to + c] += share * (sprite[from + c] - data[to + c])
+      data[to] += share * (sprite[from] - data[to])
+      data[to + 1] += share * (sprite[from + 1] - data[to + 1])
+      data[to + 2] += share * (sprite[from + 2] - data[to + 2])
       data[to + 3] = opacity
     }
   }
+}
+
+// The markers of some layers, on a sheet of the canvas's size.
+function stamped(ctx, { sx, sy, em, ratio }, layers) {
+  const sheet = sheetOf(ctx, "points", ctx.canvas.width, ctx.canvas.height)
+  const { data, width, height } = sheet.picture  // each read of these leaves JavaScript
+  const picture = { data, width, height }
+  sheet.pixels.fill(0)
+  for (const { x, y, groups, looks, size: ems = 0.7 } of layers) {
+    const size = Math.round(ems * em * ratio)
+    const sprites = looks.map(([color, shape]) => marker(color, shape, size))
+    const snap = (pixel) => Math.round(pixel * ratio - size / 2)
+    for (let i = 0; i < groups.length; i++) stamp(picture, sprites[groups[i]], size, snap(sx(x[i])), snap(sy(y[i])))
+  }
+  return sheet
 }
 
 const PAINTERS = {
@@ -156,18 +193,15 @@ const PAINTERS = {
     left.forEach((x, i) => ctx.rect(sx(x), sy(low[i]), sx(right[i]) - sx(x), sy(high[i]) - sy(low[i])))
     Object.assign(ctx, { fillStyle: color }).fill()
   },
-  points(ctx, { sx, sy, em, ratio }, { x, y, groups, looks, size: ems = 0.7 }) {
+  points(ctx, frame, layer) {
+    const { sx, sy, em, ratio } = frame
+    const { x, y, groups, looks, size: ems = 0.7 } = layer
     if (ctx.isVector) {
       groups.forEach((group, i) => paintMarker(ctx, ...looks[group].slice(0, 2), sx(x[i]), sy(y[i]), ems * em))
       return
     }
-    const size = Math.round(ems * em * ratio)
-    const sprites = looks.map(([color, shape]) => marker(color, shape, size))
-    const snap = (pixel) => Math.round(pixel * ratio - size / 2)
-    const picture = new ImageData(ctx.canvas.width, ctx.canvas.height)
-    groups.forEach((group, i) => stamp(picture, sprites[group], size, snap(sx(x[i])), snap(sy(y[i]))))
     ctx.resetTransform()
-    ctx.drawImage(canvasOf(picture), 0, 0)
+    ctx.drawImage(stamped(ctx, frame, [layer]).toCanvas(), 0, 0)
     ctx.scale(ratio, ratio)
   },
   ring(ctx, frame, { x, y, text }) {
@@ -202,11 +236,20 @@ const PAINTERS = {
   image(ctx, { sx, sy }, layer) {
     const [x, y] = [layer.x.map(sx), layer.y.map(sy)]
     const box = [x[0], y[0], x[1] - x[0], y[1] - y[0]]
-    paintCells(ctx, colorTable(layer), layer.levels, ...layer.shape, box)
+    paintCells(ctx, "cells", colorTable(layer), layer.levels, ...layer.shape, box)
   },
 }
 
-function paintAxes(ctx, scene, { sx, sy, left, right, top, bottom, em, muted }) {
+const yTicks = (scene, { top, bottom, em }) => "y_label" in scene ? ticks(scene.y, (bottom - top) / (1.9 * em), scene.whole) : []
+
+function paintGrid(ctx, scene, frame) {
+  const { sy, left, right } = frame
+  ctx.fillStyle = "#8883"
+  for (const y of yTicks(scene, frame)) ctx.fillRect(left, Math.round(sy(y)), right - left, 1)
+}
+
+function paintAxes(ctx, scene, frame) {
+  const { sx, sy, left, right, top, bottom, em, muted } = frame
   Object.assign(ctx, { fillStyle: muted, textAlign: "center" })
   if ("x_label" in scene) {
     const room = (right - left) / (3.6 * em) + 0.5
@@ -225,15 +268,12 @@ function paintAxes(ctx, scene, { sx, sy, left, right, top, bottom, em, muted }) 
   ctx.fillText(scene.y_label, -(top + bottom) / 2, 0.6 * em)
   ctx.rotate(Math.PI / 2)
   ctx.textAlign = "right"
-  for (const y of ticks(scene.y, (bottom - top) / (1.9 * em), scene.whole)) {
-    Object.assign(ctx, { fillStyle: muted }).fillText(brief(y), left - 0.4 * em, sy(y))
-    Object.assign(ctx, { fillStyle: "#8883" }).fillRect(left, Math.round(sy(y)), right - left, 1)
-  }
+  for (const y of yTicks(scene, frame)) ctx.fillText(brief(y), left - 0.4 * em, sy(y))
 }
 
 function paintColorBar(ctx, layer, { right, top, bottom, em, muted }) {
   const ramp = Array.from({ length: 256 }, (_, i) => 65535 - 257 * i)
-  paintCells(ctx, colorTable(layer), ramp, 256, 1, [right + 0.6 * em, top, 0.8 * em, bottom - top])
+  paintCells(ctx, "bar", colorTable(layer), ramp, 256, 1, [right + 0.6 * em, top, 0.8 * em, bottom - top])
   Object.assign(ctx, { fillStyle: muted, textAlign: "left" })
   const scale = linear(layer.values, bottom, top)
   for (const value of ticks(layer.values, (bottom - top) / (2.2 * em))) {
@@ -241,17 +281,9 @@ function paintColorBar(ctx, layer, { right, top, bottom, em, muted }) {
   }
 }
 
-// `look` is the plot's size, font and colours. Returns the frame, with its scales.
-function paintScene(canvas, scene, look) {
-  const { width, height, em, font } = look
-  const ratio = window.devicePixelRatio
-  const size = { width: Math.round(width * ratio), height: Math.round(height * ratio) }
-  if (canvas.width != size.width || canvas.height != size.height) Object.assign(canvas, size)
-  const ctx = canvas.getContext("2d")
-  ctx.reset()
-  ctx.scale(ratio, ratio)
-  Object.assign(ctx, { font: `${em}px ${font}`, textBaseline: "middle" })
-  const heatmap = scene.layers.find((layer) => layer.kind == "image")
+// Where the data lies on a plot, with its scales.
+function frameOf(scene, look, heatmap) {
+  const { width, height, em } = look
   let left = "y_label" in scene ? 3.9 * em : 0.5 * em
   let right = width - (heatmap ? 3.4 + 0.45 * brief(heatmap.values[0] || heatmap.values[1]).length : 1.3) * em
   let [top, bottom] = [0.7 * em, height - ("x_label" in scene ? 2.8 : 0.5) * em]
@@ -266,16 +298,59 @@ function paintScene(canvas, scene, look) {
     ;[left, right, top, bottom] = [left + dx, right - dx, top + dy, bottom - dy]
   }
   const scales = { sx: linear(scene.x, left, right), sy: linear(scene.y, bottom, top) }
-  const frame = { ...look, ...scales, left, right, top, bottom, ratio, labels: 0 }
-  paintAxes(ctx, scene, frame)
-  if (heatmap) paintColorBar(ctx, heatmap, frame)
+  return { ...look, ...scales, left, right, top, bottom, ratio: window.devicePixelRatio, labels: 0 }
+}
+
+// Text is slow to paint, so the axes and the colour bar stay on the canvas while they hold.
+const axesOn = new WeakMap()
+function clearForLayers(canvas, ctx, scene, look, frame, heatmap) {
+  const { left, right, top, bottom, ratio, em, font } = frame
+  const { layers, ...axes } = scene
+  const key = JSON.stringify([axes, ratio, heatmap?.values, heatmap?.palette, heatmap?.stretch])
+  const before = axesOn.get(canvas)
+  // Layers are clipped only where there is an x axis. A new `look` may mean that a font has loaded.
+  const canKeep = "x_label" in scene && before?.key == key && before.look === look
+  axesOn.set(canvas, { key, look })
+  if (!canKeep) {
+    const size = { width: Math.round(look.width * ratio), height: Math.round(look.height * ratio) }
+    if (canvas.width != size.width || canvas.height != size.height) Object.assign(canvas, size)
+    ctx.reset()
+    ctx.scale(ratio, ratio)
+    Object.assign(ctx, { font: `${em}px ${font}`, textBaseline: "middle" })
+    paintAxes(ctx, scene, frame)
+    if (heatmap) paintColorBar(ctx, heatmap, frame)
+  }
+  if (ctx.isVector || !("x_label" in scene)) return
+  // Whole pixels, or an edge would keep a trace of each frame.
+  const [x, y] = [left, top - 1].map((edge) => Math.floor(edge * ratio) / ratio)
+  const [toX, toY] = [right, bottom + 2].map((edge) => Math.ceil(edge * ratio) / ratio)
+  ctx.clearRect(x, y, toX - x, toY - y)
+}
+
+// `look` is the plot's size, font and colours. Returns the frame, with its scales.
+function paintScene(canvas, scene, look) {
+  const ctx = canvas.getContext("2d")
+  const heatmap = scene.layers.find((layer) => layer.kind == "image")
+  const frame = frameOf(scene, look, heatmap)
+  const { left, right, top, bottom } = frame
+  clearForLayers(canvas, ctx, scene, look, frame, heatmap)
+  ctx.save()
+  paintGrid(ctx, scene, frame)
+  const layers = [...scene.layers]
   if ("x_label" in scene) {
+    ctx.beginPath()
     ctx.rect(left, top, right - left, bottom - top + 2 * !heatmap)
     ctx.clip()
+  } else if (!ctx.isVector && !heatmap && !("y_label" in scene)) {
+    // Markers with nothing under them, as on the map, go straight onto the canvas.
+    const lowest = []
+    while (layers[0]?.kind == "points") lowest.push(layers.shift())
+    if (lowest.length) ctx.putImageData(stamped(ctx, frame, lowest).picture, 0, 0)
   }
-  for (const layer of scene.layers) {
+  for (const layer of layers) {
     ctx.beginPath()
     PAINTERS[layer.kind](ctx, frame, layer)
   }
+  ctx.restore()
   return frame
 }
