@@ -167,7 +167,7 @@ class Knowledge:
         rows, codes = self._by_class, self._codes[self._by_class]
         starts, sizes = np.searchsorted(codes, codes)[:, None], np.bincount(codes)[codes, None]
         onward = rng.integers(1, np.maximum(sizes, 2), size=(len(rows), _TOLD_SLOTS))
-        places = starts + (np.arange(len(rows))[:, None] - starts + onward) % sizes
+        places: np.ndarray = starts + (np.arange(len(rows))[:, None] - starts + onward) % sizes
         drawn = np.full((len(self._codes), _TOLD_SLOTS), UNKNOWN)
         drawn[rows] = np.where(sizes > 1, rows.take(places), UNKNOWN)
         return drawn
