@@ -1,4 +1,6 @@
 import gc
+import threading
+import time
 import weakref
 
 import numpy as np
@@ -6,12 +8,14 @@ import pytest
 from bokeh.document import Document
 
 from histolearn.datasets import Dataset
+from histolearn.kernels.runtime import run_shares
 from histolearn.learners import LEARNERS
 from histolearn.learners.common.settings import Number
 from histolearn_app import explore
 from histolearn_app.pages.train.board import Board
 from histolearn_app.panels.advice import advice
 from histolearn_app.state.stops import stops_of
+from histolearn_app.training.run import Run
 from tests.app.conftest import draw_until, finish, trainers
 
 
@@ -122,3 +126,24 @@ def test_every_learner_trains_scrubs_and_draws(method):
         value = stops_of(setting, 3)[-1]
         store.set_params({name: value})
         assert getattr(finish(session).frame.model, name) == value
+
+
+@pytest.mark.slow
+def test_a_new_setting_does_not_wait_for_the_iteration_under_way(session, monkeypatch):
+    advance, is_busy = Run.advance, threading.Event()
+
+    def endless_third(run):
+        while run.frame.iteration == 2 and run.frame.model.mu != 0.8:
+            is_busy.set()
+            run_shares(lambda *_: time.sleep(0.01), 1)
+        advance(run)
+
+    monkeypatch.setattr(Run, "advance", endless_third)
+    session.start()
+    assert is_busy.wait(120)
+    session.store.set_params({"mu": 0.8})
+    progress = finish(session)
+    assert progress.phase == "finished"
+    assert [segment.start for segment in progress.segments] == [0, 2]
+    assert [point.iteration for point in progress.history] == list(range(len(progress.history)))
+    assert len(progress.history) > 3

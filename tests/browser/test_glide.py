@@ -10,7 +10,7 @@ GLIDING = ("Map", "Heatmap")
 # the picture that a saved figure would get.
 WATCH = """(canvas) => {
     const seen = canvas.seen = []
-    const numbers = () => JSON.stringify(canvas.scene.layers.map((layer) => layer.levels ?? layer.x))
+    const numbers = () => JSON.stringify(canvas.scene.layers)
     Object.defineProperty(canvas, "isGliding", {
         get: () => canvas.moves,
         set(moves) {

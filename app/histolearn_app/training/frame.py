@@ -58,8 +58,8 @@ class Frame:
             return f"{self.model.label} trains on a random {most:,} of the {rows:,} training rows."
         if self.step.estimated:
             return (
-                "The search is approximate, so the objective, the margins and the training error are "
-                "estimates. The held-out error is exact."
+                "The search is approximate, so the objective, the margins and the training error "
+                "are estimates. The held-out error is exact."
             )
         return ""
 

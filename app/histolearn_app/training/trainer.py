@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +30,8 @@ class Trainer:
         self._wake = threading.Condition()
         self._orders: dict[Callable[[Any], None], Any] = {}
         self._thread: threading.Thread | None = None
+        self._stop = threading.Event()  # cuts the thread's kernels short
+        self._is_iterating = False
         self._recipe: Recipe | None = None
         self._run: Run | None = None
         self._opens_at = 0
@@ -37,7 +40,11 @@ class Trainer:
         self._last_advance = self._last_published = 0.0
 
     def train(self, recipe: Recipe) -> None:
-        self._order(self._apply, recipe)
+        """An iteration under the old settings is abandoned, so that a slider need not wait."""
+        with self._wake:
+            if self._is_iterating and not self._orders:
+                self._stop.set()
+            self._order(self._apply, recipe)
 
     def replay(self, recipe: Recipe) -> None:
         """Begin anew, through the recipe's earlier settings."""
@@ -70,7 +77,7 @@ class Trainer:
             self._orders[action] = value
             self._wake.notify()
             if self._thread is None:
-                self._thread = start_thread(self._work, THREAD_NAME)
+                self._thread = start_thread(self._work, THREAD_NAME, self._stop)
 
     def _work(self) -> None:
         while not exiting.is_set() and (task := self._next_task()) is not None:
@@ -82,11 +89,16 @@ class Trainer:
                     continue
                 if action != self._play_on or self._is_due(run):
                     self._publish(run.progress())
+            except CancelledError:
+                continue  # by `train`, whose order comes next, or at exit
             except Exception as error:
                 self._fail(error)
 
     def _next_task(self) -> tuple[Callable[[Any], None], Any] | None:
         with self._wake:
+            if self._is_iterating and not exiting.is_set():
+                self._stop.clear()
+            self._is_iterating = False
             while not self._orders:
                 if self._is_behind():
                     return self._catch_up, None
@@ -95,7 +107,7 @@ class Trainer:
                     return None
                 wait = self._last_advance + self._interval - time.monotonic()
                 if wait <= 0:
-                    self._last_advance = time.monotonic()
+                    self._last_advance, self._is_iterating = time.monotonic(), True
                     return self._play_on, None
                 self._wake.wait(wait)
             action = next(iter(self._orders))

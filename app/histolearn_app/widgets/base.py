@@ -29,3 +29,8 @@ class Component(TrackedComponent):
             "sizing_mode": "stretch_width",
         }
         super().__init__(**(defaults | params))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Most titles, legends and stops are set to what they are, which param is slow to find out.
+        if name.startswith("_") or type(value) is not list or value != getattr(self, name, None):
+            super().__setattr__(name, value)
