@@ -37,15 +37,17 @@ def test_a_panel_is_opened_enlarged_saved_and_put_away(open_page):
     assert len(svg.findall(".//{*}path[@fill-opacity='0.8']")) == 201  # the held-out samples
     picture = Image.open(saved("PNG")).convert("RGB")
     canvas = card.locator("canvas")
-    script = """canvas => {
-        const { x, y } = canvas.scene.layers.find((layer) => layer.kind == "points")
+    script = """(canvas, which) => {
+        const { x, y } = canvas.scene.layers.filter((layer) => layer.kind == "points")[which]
         const box = canvas.getBoundingClientRect()
         return [...x].map((at, i) => [box.x + canvas.frame.sx(at), box.y + canvas.frame.sy(y[i])])
     }"""
     box = card.bounding_box()
-    x, y = (3 * (np.array(canvas.evaluate(script)) - (box["x"], box["y"]))).astype(int).T
-    is_inked = np.asarray(picture).min(axis=2) < 230
-    assert is_inked[y, x].mean() > 0.95 and is_inked.mean() < 0.2
+    for layer, palest in (0, 240), (1, 230):  # the training samples are drawn faint
+        places = np.array(canvas.evaluate(script, layer))
+        x, y = (3 * (places - (box["x"], box["y"]))).astype(int).T
+        is_inked = np.asarray(picture).min(axis=2) < palest
+        assert is_inked[y, x].mean() > 0.95 and is_inked.mean() < 0.2
 
     page.keyboard.press("Escape")
     app.until(lambda: "extra=map" in page.url and "enlarged" not in page.url)
