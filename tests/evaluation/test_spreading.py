@@ -29,7 +29,7 @@ def test_threads_give_the_same_figures():
 
 @pytest.mark.slow
 def test_a_cluster_gives_the_same_figures():
-    with LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **LOOPBACK) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as cluster:
         pd.testing.assert_frame_equal(figures(scheduler=cluster.scheduler_address), figures())
 
 

@@ -14,7 +14,7 @@ from sklearn.datasets import load_wine
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from histolearn import CDMLCV, MetricKNN
+from histolearn import CDMLCV, MetricKNN, WeakCDML
 from histolearn.learners import LEARNERS
 from tests.kernels.twins import labelled_counts
 
@@ -87,6 +87,8 @@ FORMS = {
 def test_any_container_trains_the_same_and_is_unchanged(learner, form):
     given = FORMS[form](X.astype(float))
     found = quick(learner).fit_transform(given, pd.Series(y))
+    if learner is WeakCDML and sparse.issparse(given):  # it keeps sparse rows sparse
+        found = found.toarray()
     assert_array_equal(found, quick(learner).fit_transform(X, y))
     assert_array_equal(given.toarray() if sparse.issparse(given) else given, X)
 
@@ -155,6 +157,9 @@ def test_unscaled_wine_gets_under_half_the_euclidean_error(name):
 def test_unusable_labels_leave_the_former_fit(learner, rows, labels, message):
     model = quick(learner).fit(X[:, :5], y)
     before = model.transform(X[:, :5])
+    if learner is WeakCDML and message.startswith(("only one", "no label")):  # it needs no labels
+        assert model.fit(rows, labels).n_features_in_ == X.shape[1]
+        return
     with pytest.raises(ValueError, match=message):
         model.fit(rows, labels)
     assert_array_equal(model.transform(X[:, :5]), before)

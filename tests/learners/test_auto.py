@@ -17,6 +17,7 @@ from histolearn.distances import pairwise
 from histolearn.learners import auto
 from histolearn.learners.auto.ridge import left_out_scores, similarities
 from histolearn.learners.auto.scores import fit_weights, surprise
+from histolearn.learners.cdmlcv.search import Search
 from tests.evaluation.test_groups import families
 from tests.learners.test_cdmlcv import buried
 
@@ -53,10 +54,16 @@ def test_a_misleading_opinion_gets_no_weight():
     assert sound > 0.5 and misleading == 0
 
 
-def test_the_output_is_the_maps_of_cdmlcv_beside_a_bin_for_each_class(model):
+def test_the_output_is_the_maps_of_cdmlcv_beside_a_bin_for_each_class(monkeypatch):
+    monkeypatch.setattr(Search, "_is_outdone", lambda *_: False)
+    model = AutoMetric(max_iter=12).fit(X, y)
     maps, Z = CDMLCV(max_iter=12).fit(X, y).transform(NEW), model.transform(NEW)
     assert Z.shape[1] == maps.shape[1] + 3 == len(model.get_feature_names_out())
     assert_allclose(Z[:, :-3] / Z[:, :-3].sum(axis=1, keepdims=True), maps, atol=1e-6)
+
+
+def test_maps_that_the_kernels_clearly_beat_get_a_short_search(model):
+    assert len(model.search_) < len(CDMLCV(max_iter=12).fit(X, y).search_) / 2
 
 
 @given(st.lists(st.integers(0, 10**6), min_size=24, max_size=24).filter(any))

@@ -22,6 +22,8 @@ pytestmark = [
 RECORDS = Path(__file__).parent
 OFFERS = {path.parent.name: json.loads(path.read_text()) for path in RECORDS.glob("*/offer.json")}
 BY_POSITION = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+# Defaults that have changed, each with its upgrade step in the changelog.
+CHANGED = {("search", "KEYWORD_ONLY", "'exact'"): ["search", "KEYWORD_ONLY", "'auto'"]}
 
 
 def recorded(part):
@@ -61,6 +63,7 @@ def test_a_public_name_takes_the_same_calls(release, name, names):
     ((aspect, then),) = OFFERS[release]["names"][name].items()
     now = names[name][aspect]
     if aspect == "calls":
+        then = {call: [CHANGED.get(tuple(old), old) for old in then[call]] for call in then}
         assert {call: breaks(then[call], now[call]) for call in then} == {c: [] for c in then}
     elif aspect == "value":
         assert now == then

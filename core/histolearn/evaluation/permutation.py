@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from histolearn.datasets import Dataset
-from histolearn.distances import pairwise
+from histolearn.distances.table import distance_blocks, prepare_rows
 from histolearn.evaluation.holdout import comparable_rows, plain_distance
 from histolearn.evaluation.methods import label_of
 
@@ -51,11 +51,12 @@ def permutation_test(dataset: Dataset, codes: np.ndarray, units: np.ndarray) -> 
     """The neighbours do not depend on the labels, so they are found once for all rounds."""
     rows, distance = some_units(units, _MOST_ROWS), plain_distance(dataset)
     codes, units = codes[rows], units[rows]
-    distances = pairwise(comparable_rows(dataset, rows).astype(np.float32), metric=distance)
-    distances[units[:, None] == units] = np.inf
     n_unrelated = len(rows) - int(np.bincount(units).max())
     k = max(1, min(_NEIGHBORS, n_unrelated, int(np.median(np.bincount(codes)))))
-    found = np.argpartition(distances, k - 1, axis=1)[:, :k]
+    found, X = np.empty((len(rows), k), int), comparable_rows(dataset, rows).astype(np.float32)
+    for part, block in distance_blocks(*prepare_rows(X, None, distance), None):
+        block[units[part, None] == units] = np.inf
+        found[part] = np.argpartition(block, k - 1, axis=1)[:, :k]
 
     def agreement(labels: np.ndarray) -> float:
         sizes = np.bincount(labels)

@@ -129,8 +129,8 @@ def auc_of(probabilities: np.ndarray, codes: np.ndarray) -> Estimate:
 @lru_cache(maxsize=1)
 def _draws(n_units: int) -> np.ndarray:
     """How often each resample holds each unit."""
-    shares = np.full(n_units, 1 / n_units)
-    return np.random.default_rng(0).multinomial(n_units, shares, _RESAMPLES).astype(np.float32)
+    rng, shares = np.random.default_rng(0), np.full(n_units, 1 / n_units)
+    return np.array([rng.multinomial(n_units, shares).astype(np.uint8) for _ in range(_RESAMPLES)])
 
 
 class Intervals:
@@ -150,7 +150,7 @@ class Intervals:
             return np.nan, np.nan
         by_pool = np.bincount(self._pools[self._units], figure.influence)
         low, high = figure.value + self._widening * np.quantile(
-            self._draws @ by_pool.astype(np.float32), [0.025, 0.975]
+            np.einsum("ru,u->r", self._draws, by_pool), [0.025, 0.975]
         )
         # Resampling sees no doubt in a perfect record, as Wilson's interval does.
         share, n = min(max(figure.value / top, 0), 1), n_rows or len(self._units)

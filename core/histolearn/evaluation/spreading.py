@@ -54,18 +54,18 @@ def _in_threads(trials: Trials, tasks: Sequence[Task], n_at_once: int) -> Iterat
         stop_signal.set(stop)
         with lock:  # a split's codebook is learned once
             held = held_out(task[0])
-        return _finished(trials, task, held, stop.is_set)
+        with one_blas_thread():
+            return _finished(trials, task, held, stop.is_set)
 
     pool = ThreadPoolExecutor(n_at_once, thread_name_prefix="histolearn-trial")
     try:
-        with one_blas_thread:
-            for future in [pool.submit(work, task) for task in tasks]:
-                while not wait([future], _TICK_SECONDS).done:
-                    yield None
-                if (trial := future.result()) is not None and trial.method not in failed:
-                    if trial.failed:
-                        failed.add(trial.method)
-                    yield trial
+        for future in [pool.submit(work, task) for task in tasks]:
+            while not wait([future], _TICK_SECONDS).done:
+                yield None
+            if (trial := future.result()) is not None and trial.method not in failed:
+                if trial.failed:
+                    failed.add(trial.method)
+                yield trial
     finally:
         stop.set()
         pool.shutdown(wait=False, cancel_futures=True)

@@ -39,7 +39,7 @@ def product_search(Z: np.ndarray, k: int, codes: np.ndarray, n_jobs: int | None)
     roots, found = np.sqrt(Z), np.empty((len(Z), 2 * k), np.int32)
     size = max(1, _MOST_CELLS // len(Z))
     for first in range(0, len(Z), size):
-        with one_blas_thread:
+        with one_blas_thread():
             overlaps = roots[first : first + size] @ roots.T
         run_shares(_closest, thread_count(n_jobs, overlaps.size), overlaps, first, codes, found)
     return found

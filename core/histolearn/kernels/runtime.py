@@ -9,8 +9,9 @@ import inspect
 import math
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
@@ -91,34 +92,50 @@ def _allowed_cores() -> int:
     return min([_cores(), *(int(library.num_threads) for library in _openmp())])
 
 
-class _OneBlasThread:
-    """Idle BLAS threads spin. The limit holds for the process, so it ends with its last user."""
+class _BlasLimit:
+    """OpenBLAS has one limit for the process, which only the thread that set it can lift."""
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0
+        self._keeper = ThreadPoolExecutor(1, thread_name_prefix="histolearn-blas")
 
-    def __enter__(self) -> None:
+    def take(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = _controller().limit(limits=1, user_api="blas")
+                self._limit = self._keeper.submit(_limit_blas).result()
             self._users += 1
 
-    def __exit__(self, *_: object) -> None:
+    def release(self) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.restore_original_limits()
+                self._keeper.submit(self._limit.restore_original_limits).result()
 
 
-one_blas_thread = _OneBlasThread()
+def _limit_blas() -> Any:
+    return _controller().limit(limits=1, user_api="blas")
+
+
+_blas_limit = _BlasLimit()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Idle BLAS threads spin, and their number changes the rounding."""
+    _blas_limit.take()
+    try:
+        with _limit_blas():  # for a library whose limit is each thread's own
+            yield
+    finally:
+        _blas_limit.release()
 
 
 def in_threads(
     function: Callable[[Any], Any], items: Sequence[Any], n_jobs: int | None
 ) -> list[Any]:
     """Map a function of BLAS calls over items. The results do not depend on the threads."""
-    with one_blas_thread, ThreadPoolExecutor(thread_count(n_jobs)) as pool:
-        return list(pool.map(function, items))
+    with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
+        return list(pool.map(one_blas_thread()(function), items))
 
 
 @cache
@@ -129,6 +146,7 @@ def _pool() -> ThreadPoolExecutor:
 if hasattr(os, "register_at_fork"):
     # A forked child inherits the pool but none of its threads.
     os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_blas_limit.__init__)  # type: ignore[misc]
 
 
 def thread_count(n_jobs: int | None, work: float = float("inf")) -> int:

@@ -71,7 +71,7 @@ def fit_weights(opinions: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarr
     every = 1 + targets.size // _MOST_WEIGHED_CELLS
     opinions, targets = [opinion[::every] for opinion in opinions], targets[::every]
     start, bounds = np.ones(len(opinions)), [(0, None)] * len(opinions)
-    with one_blas_thread:
+    with one_blas_thread():
         return minimize(
             surprise, start, (np.array(opinions, float), targets), jac=True, bounds=bounds
         ).x
