@@ -81,6 +81,16 @@ def test_a_lasso_spares_given_labels_and_no_guess_is_handed_on(tab):
     assert np.array_equal(labelled.X, COUNTS[[0, 38, 39]])
 
 
+@pytest.mark.parametrize("name", ["NA", " missing ", "?"])
+def test_no_class_gets_a_name_that_its_table_would_read_as_no_label(tab, name):
+    work = tab()
+    with pytest.raises(ValueError, match="another name"):
+        work.answer(0, name)
+    with pytest.raises(ValueError, match="another name"):
+        work.label([0, 1], name, overwrite=False)
+    assert not tab().collection.history
+
+
 def test_the_progress_rests_on_spot_checks_alone():
     told = Answer(list(range(30)), ["a"] * 30, [None] * 30)
     assert "not known" in wording.trust(Answers.of([told], 99), 99)

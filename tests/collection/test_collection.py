@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from histolearn import Collection
-from histolearn.collection.export import write_sorted
+from histolearn.collection.export import reads_as_no_label, write_sorted
 from histolearn.io import read_collection, read_dataset
 from histolearn_app.cli import main
 
@@ -106,6 +106,35 @@ def test_the_table_resumes_the_work_and_gives_compare_no_guess(tmp_path, capsys,
         None,
         0,
     )
+
+
+@pytest.mark.parametrize("name", ["NA", "?", "Missing", "not available", "None", "nd", "-", "elm"])
+def test_the_names_that_a_table_loses_are_known(tmp_path, name):
+    data, saved = tmp_path / "counts.csv", tmp_path / "labels.csv"
+    write_table(data)
+    collection = Collection(read_collection(data))
+    collection.tell(range(30), ["oak", "ash", name] * 10)
+    collection.save(saved)
+    assert reads_as_no_label(name) == (name not in read_dataset(data, metadata=saved).y)
+
+
+def test_an_earlier_table_costs_no_later_spot_check(tmp_path):
+    collection = Collection(counts()[0])
+    collection.tell(range(30), CLASSES[np.arange(30) % 3])
+    collection.skip(30)
+    collection.save(tmp_path / "labels.csv")
+    for row in range(31, 37):
+        collection.tell(row, CLASSES[row % 3], check=True)
+    history = list(collection.history)
+    collection.resume(tmp_path / "labels.csv")
+    assert collection.accuracy().checked == 6
+    assert collection.history == history
+
+
+def test_compare_sends_samples_with_no_labels_to_collection(tmp_path, capsys):
+    write_table(tmp_path / "counts.csv")
+    assert main(["compare", str(tmp_path / "counts.csv")]) != 0
+    assert "in Collection: histolearn serve" in capsys.readouterr().err
 
 
 def test_another_collections_table_changes_nothing(tmp_path):

@@ -70,6 +70,7 @@ def read(
     """Return the data set. A file or folder wins over a known set of the same name."""
     from histolearn.datasets import DATASETS, load_dataset
     from histolearn.io import ChoiceError, read_dataset
+    from histolearn.io.errors import NoLabelsError
 
     source = arguments.data
     if not os.path.exists(os.path.expanduser(source)):
@@ -83,7 +84,11 @@ def read(
     try:
         return _read_file(reader or read_dataset, source, _options(arguments), progress)
     except ChoiceError as error:
-        raise Questions(_questions(error)) from error
+        lines = _questions(error)
+        if reader is None and isinstance(error, NoLabelsError):
+            command = f"histolearn serve {shlex.quote(source)}"
+            lines += ["", f"If there are no labels yet, give some in Collection: {command}"]
+        raise Questions(lines) from error
 
 
 def _options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "queries",
         nargs="+",
         metavar="QUERY",
-        help="a sample's name in DATA (or else its number from 1), or a file of new samples",
+        help="a sample's name in DATA (its number from 1, if the samples have no names), or a "
+        "file of new samples",
     )
     parser.add_argument(
         "--model", metavar="MODEL", help="search under a saved model (default: learn a distance)"

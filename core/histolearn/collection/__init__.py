@@ -226,13 +226,21 @@ class Collection:
 
     def merge(self, answer: Answer) -> None:
         """As `resume`, for a table that has been read already."""
-        given = self.answers().labels
+        given, skipped, _ = self.answers()
         known = {str(label): label for label in given.values()}
-        # A skip in the file must not take away a label that was given since.
+
+        # A skip in the file must not take away a label that was given since. Nor is what stands
+        # told again, as an answer of many rows ends the spot checks so far.
+        def is_news(row: int, label: Any) -> bool:
+            if label is None:
+                return row not in given and row not in skipped
+            return label != given.get(row)
+
+        labels = [known.get(label, label) for label in answer.labels]
         kept = [
-            (row, known.get(label, label), check)
-            for row, label, check in zip(*answer, strict=True)
-            if label is not None or row not in given
+            (row, label, check)
+            for row, label, check in zip(answer.rows, labels, answer.checks, strict=True)
+            if is_news(row, label)
         ]
         if kept:
             self.history.append(Answer(*map(list, zip(*kept, strict=True))))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from histolearn.collection import Collection, Question
 from histolearn.collection.answers import Answer
+from histolearn.collection.export import reads_as_no_label
 from histolearn_app.pages.collection.journal import Journal
 
 
@@ -69,7 +70,13 @@ class Work:
         name, classes = " ".join(label.split()), self.classes()
         if label in classes:
             return label
-        return next((known for known in classes if known.casefold() == name.casefold()), name)
+        name = next((known for known in classes if known.casefold() == name.casefold()), name)
+        if name and name not in classes and reads_as_no_label(name):
+            raise ValueError(
+                f"In a table, “{name}” means that a sample has no label, so this class would be "
+                "lost. Give it another name, such as “other”, or skip the sample."
+            )
+        return name
 
     def _record(self, act: Callable[[], None]) -> None:
         n_before = len(self.collection.history)
