@@ -16,7 +16,7 @@ from histolearn_app import explore
 from histolearn_app.hosts.dashboard import Dashboard
 from histolearn_app.hosts.session import Session
 from histolearn_app.pages.collection import looks, wording
-from histolearn_app.pages.collection.journal import Journal, digest_of
+from histolearn_app.pages.collection.journal import Journal, fingerprints
 from histolearn_app.pages.collection.search import Search, search_for_file
 from histolearn_app.pages.collection.work import Work
 from histolearn_app.pages.data.card import _reading
@@ -40,7 +40,9 @@ def collection():
 @pytest.fixture
 def tab(collection, tmp_path, monkeypatch):
     monkeypatch.setenv("HISTOLEARN_ANSWERS", str(tmp_path / "answers"))
-    return lambda browser="one": Work(collection.copy(), Journal(browser, "data"))
+    return lambda browser="one": Work(
+        collection.copy(), Journal(browser, fingerprints(collection.dataset))
+    )
 
 
 def test_two_tabs_merge_their_answers_and_each_undoes_its_own(tab):
@@ -52,6 +54,19 @@ def test_two_tabs_merge_their_answers_and_each_undoes_its_own(tab):
     assert first.question.row == 0
     assert tab().collection.answers().labels == {1: "oak"}
     assert not tab("another").collection.history
+
+
+def test_labels_follow_their_samples_when_some_are_added_or_removed(tab):
+    work = tab()
+    work.label([0, 7], "oak", overwrite=False)
+    work.answer(30, "ash")
+    changed = fingerprints(Dataset(X=np.vstack([[99, 9, 9, 9], COUNTS[5:]]), y=None))
+    assert Journal("another", changed).carry_over() == 0
+    assert Journal("one", fingerprints(Dataset(X=COUNTS + 50, y=None))).carry_over() == 0
+    assert Journal("one", changed).carry_over() == 2
+    [answer] = Journal("one", changed).answers().values()
+    assert (answer.rows, answer.labels) == ([3, 26], ["oak", "ash"])
+    assert Journal("one", changed).carry_over() == 0
 
 
 def test_a_line_that_a_crash_cut_short_costs_no_other(tab, tmp_path):
@@ -108,7 +123,7 @@ def test_any_column_colours_the_map(form):
     assert [name for name, _ in legends[0]] == ["a", "b"]
     assert legends[1][0][0] == "0 to 6"
     json.dumps([legends, looks.facts_of(dataset, 5), looks.look_of(dataset, 5)])
-    assert digest_of(dataset) != digest_of(Dataset(X=form(COUNTS[::-1]), y=None))
+    assert fingerprints(dataset) != fingerprints(Dataset(X=form(COUNTS[::-1]), y=None))
 
 
 @pytest.mark.parametrize("labels", [{}, {"label": FEW}], ids=["none", "few"])

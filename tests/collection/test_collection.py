@@ -10,8 +10,9 @@ import pytest
 from PIL import Image
 
 from histolearn import Collection
-from histolearn.collection.export import reads_as_no_label, write_sorted
+from histolearn.collection.export import write_sorted
 from histolearn.io import read_collection, read_dataset
+from histolearn.io.layout.metadata import reads_as_no_label
 from histolearn_app.cli import main
 
 CLASSES = np.array(["=oak", "ash", "../elm"])

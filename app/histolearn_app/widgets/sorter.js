@@ -154,8 +154,7 @@ export function render({ model, el }) {
       : browser.lasts ? "" : "This browser keeps no cookies, so a reload loses your answers."
     $(".saved").classList.toggle("warning", Boolean(fault))
     $(".saved").textContent = fault ? `${fault} Download the table to keep them.`
-      : "Each answer is saved at once, and comes back when this browser opens the same samples. "
-        + "Before you add or change any, download the table to carry your answers over."
+      : "Each answer is saved at once, and comes back when this browser opens these samples again."
     $("datalist").replaceChildren(...legend.map(([value]) => make("option", { value })))
     if (!question) return
     const lines = [samples.names[question.row], ...question.facts].map((line) => make("p", {}, line))

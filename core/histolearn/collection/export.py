@@ -9,7 +9,7 @@ from typing import IO, Any
 import pandas as pd
 
 from histolearn.collection.answers import Answer, Answers
-from histolearn.io.cells import as_names, is_missing
+from histolearn.io.cells import as_names
 from histolearn.io.decisions import Decisions
 from histolearn.io.errors import listing
 from histolearn.io.export import unguarded
@@ -20,14 +20,6 @@ COLUMNS = ("label", "status", "guess", "probability", "check")
 _CHECKS = {"right": True, "wrong": False}
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$')
 _LONGEST_FOLDER = 60
-_NOT_GIVEN = re.compile(r"not[ _](applicable|available|collected|provided)|missing(: .*)?", re.I)
-_STILL_CLASSES = ("none", "nd", "-")
-
-
-def reads_as_no_label(name: str) -> bool:
-    """Whether a class of this name is lost when the table serves as `metadata`."""
-    is_mark = is_missing(name) and name.casefold() not in _STILL_CLASSES
-    return is_mark or _NOT_GIVEN.fullmatch(name) is not None
 
 
 def table_of(labels: pd.DataFrame, answers: Answers, ids: Sequence[str] | None) -> pd.DataFrame:
@@ -71,7 +63,9 @@ def read_answers(path: Path, ids: Sequence[str] | None, n_rows: int) -> Answer:
             )
         return answer_in(table)
     names = table["id"] if "id" in table else table.iloc[:, 0]
-    if strangers := sorted(set(names[table["label"] != ""]) - set(ids)):
+    labelled = set(names[table["label"] != ""])
+    strangers = sorted(labelled - set(ids))
+    if strangers and 2 * len(strangers) >= len(labelled):  # a few may have been removed since
         raise ValueError(
             f"{path.name} labels samples that are not in this collection: {listing(strangers, 5)}. "
             "Give the table that was exported from it, or remove those rows."

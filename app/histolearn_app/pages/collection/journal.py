@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,25 +16,26 @@ import numpy as np
 from platformdirs import user_data_path
 from scipy import sparse
 
-from histolearn.collection.answers import Answer
+from histolearn.collection.answers import Answer, Answers
 from histolearn.datasets import Dataset
 
 
-def digest_of(dataset: Dataset) -> str:
+def fingerprints(dataset: Dataset) -> list[str]:
     """Images and texts count as they are, so that another descriptor keeps the answers."""
-    digest = hashlib.sha256(repr((dataset.X.shape[0], dataset.ids)).encode())
-    parts: Any = dataset.raw
-    if parts is None:
-        X: Any = dataset.X
-        if sparse.issparse(X):
-            X = X.tocsr().sorted_indices()
-            parts = [X.indptr.astype(np.int64), X.indices.astype(np.int64), X.data]
-        else:
-            parts = X
-    for part in parts:
-        is_array = isinstance(part, np.ndarray)
-        digest.update(part.tobytes() if is_array else ascii(part).encode())
-    return digest.hexdigest()[:32]
+    samples: Any = dataset.raw
+    if samples is None:
+        X = sparse.csr_array(dataset.X, dtype=float).sorted_indices()
+        cells = np.column_stack([X.indices, X.data])
+        samples = np.split(cells, X.indptr[1:-1])
+    prints = []
+    for name, sample in zip(dataset.ids or [""] * len(samples), samples, strict=True):
+        content = sample.tobytes() if isinstance(sample, np.ndarray) else ascii(sample).encode()
+        prints.append(_digest(ascii(name).encode() + content))
+    return prints
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def _folder() -> Path:
@@ -42,9 +44,11 @@ def _folder() -> Path:
 
 
 class Journal:
-    def __init__(self, browser: str, digest: str) -> None:
-        owner = hashlib.sha256(ascii(browser).encode()).hexdigest()[:32]
-        self._path = _folder() / owner / f"{digest}.jsonl"
+    def __init__(self, browser: str, samples: Sequence[str]) -> None:
+        """`samples` are their fingerprints."""
+        self._browser, self._samples = browser, samples
+        name = _digest(" ".join(samples).encode())
+        self._path = _folder() / _digest(ascii(browser).encode()) / f"{name}.jsonl"
         self._saved: list[dict[str, Any]] = []
         self._unsaved: list[dict[str, Any]] = []
         self._own: set[str] = set()
@@ -61,6 +65,23 @@ class Journal:
             else:
                 answers[line["key"]] = Answer(*line["answer"])
         return answers
+
+    def carry_over(self) -> int:
+        """Begin with the labels given before samples were added or removed, and count them."""
+        rows = {sample: row for row, sample in enumerate(self._samples)}
+        with suppress(OSError):
+            journals = [] if self._path.exists() else self._path.parent.glob("*.jsonl")
+            for path in sorted(journals, key=os.path.getmtime, reverse=True):
+                former = path.with_suffix(".samples").read_text().split()
+                if 2 * len(rows.keys() & former) < min(len(rows), len(former)):
+                    continue
+                history = list(Journal(self._browser, former).answers().values())
+                given = Answers.of(history, len(former)).labels
+                kept = {rows[former[row]]: given[row] for row in given if former[row] in rows}
+                if kept:
+                    self.add(Answer(list(kept), list(kept.values()), [None] * len(kept)))
+                    return len(kept)
+        return 0
 
     def add(self, answer: Answer) -> None:
         key = secrets.token_hex(6)
@@ -92,6 +113,8 @@ class Journal:
         text = "".join(f"\n{json.dumps(each)}" for each in self._unsaved)
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self._path.exists():
+                self._path.with_suffix(".samples").write_text(" ".join(self._samples))
             with self._path.open("ab") as file:
                 file.write(text.encode())
                 file.flush()

@@ -13,14 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from histolearn.collection import Collection
 from histolearn.datasets import load_dataset
-from histolearn_app.pages.collection.journal import digest_of
+from histolearn_app.pages.collection.journal import fingerprints
 from histolearn_app.training.unsorted import Unsorted
 from histolearn_app.widgets.background import Background
 
 
 class Opened(NamedTuple):
     collection: Collection  # the tab's own
-    digest: str
+    fingerprints: list[str]
     places: np.ndarray
 
 
@@ -55,7 +55,7 @@ def opening(source: Unsorted | str) -> Iterator[str | Opened | np.ndarray]:
             if dataset.y is not None:  # a typed "3" must be the file's class 3
                 dataset = replace(dataset, y=np.asarray(dataset.y).astype(str))
             collection = Collection(dataset, progress=progress)
-            shared.opened = Opened(collection, digest_of(dataset), collection.layout(rough=True))
+            shared.opened = Opened(collection, fingerprints(dataset), collection.layout(rough=True))
     opened = shared.opened
     yield opened._replace(collection=opened.collection.copy())
     # t-SNE's threads would spin while answers and other tabs want the cores.

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from histolearn.collection.export import write_sorted
 from histolearn.datasets import Dataset
-from histolearn_app.pages.collection.wording import counted
 from histolearn_app.pages.collection.work import Work
 from histolearn_app.state.store import Store
 from histolearn_app.training.split import check_trainable
@@ -79,8 +78,8 @@ class Outputs:
         if len(dataset.y) == self._work.collection.dataset.X.shape[0]:
             return
         store.notify(
-            f"This uses only the {counted(len(dataset.y), 'sample')} with a given label, and no "
-            "guess. They need not be typical, so the error on the rest may differ."
+            "Train and Study use only the labels that you had given when you handed them on, and "
+            "no guess. Those samples need not be typical, so the error on the rest may differ."
         )
 
 

@@ -13,7 +13,7 @@ import panel as pn
 from histolearn.collection.answers import Answer
 from histolearn.collection.export import read_answers
 from histolearn.datasets import DEFAULT_DATASET, Dataset
-from histolearn_app.figures.words import span
+from histolearn_app.figures.words import counted, span
 from histolearn_app.pages.collection import looks, wording
 from histolearn_app.pages.collection.journal import Journal
 from histolearn_app.pages.collection.opening import Opened, opening
@@ -115,7 +115,13 @@ class CollectionView(View):
 
     def _begin(self, opened: Opened) -> None:
         dataset = opened.collection.dataset
-        self._work = Work(opened.collection, Journal(self._browser, opened.digest))
+        journal = Journal(self._browser, opened.fingerprints)
+        if n_kept := journal.carry_over():
+            self.store.notify(
+                f"Kept {counted(n_kept, 'label')} that you gave before the set of samples changed. "
+                "Undo takes them away."
+            )
+        self._work = Work(opened.collection, journal)
         self._names = looks.names_of(dataset)
         samples = {
             "names": self._names,
@@ -231,7 +237,7 @@ class CollectionView(View):
             return read_safely([path], read_answers, path, dataset.ids, dataset.X.shape[0])
 
         def merge(work: Work, answer: Answer) -> None:
-            changed = wording.counted(work.merge(answer), "label")
+            changed = counted(work.merge(answer), "label")
             self._say(f"{path.name} added or changed {changed}.", "note")
             self._show_answers(work)
 

@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 
 from histolearn.collection.answers import Answer, Answers
+from histolearn_app.figures.words import counted
 
 _FEWEST_CHECKS = 5
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def tally(answers: Answers, n_rows: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from histolearn.collection import Collection, Question
 from histolearn.collection.answers import Answer
-from histolearn.collection.export import reads_as_no_label
+from histolearn.io.layout.metadata import reads_as_no_label
 from histolearn_app.pages.collection.journal import Journal
 
 

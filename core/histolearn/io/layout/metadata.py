@@ -161,16 +161,17 @@ class Join:
 
     def _values(self, column: str) -> list[str | None]:
         cells = list(map(unguarded, as_names(self.metadata.table.cells(column))))
-        absent = {
-            cell
-            for cell in set(cells)
-            if _NOT_GIVEN.fullmatch(cell) or (is_missing(cell) and cell.casefold() not in _CLASSES)
-        }
+        absent = set(filter(reads_as_no_label, set(cells)))
         return [None if cell in absent else cell for cell in cells]
 
 
 # These mark a missing number, but are also a treatment, a diet and the result of a test.
 _CLASSES = ("none", "nd", "-")
+
+
+def reads_as_no_label(cell: str) -> bool:
+    is_mark = is_missing(cell) and cell.casefold() not in _CLASSES
+    return is_mark or _NOT_GIVEN.fullmatch(cell) is not None
 
 
 def join_metadata(columns: Columns, ids: Sequence[str] | None, metadata: Metadata) -> Join:
