@@ -55,7 +55,7 @@ class Session:
 
     def draw(self) -> bool:
         """Put the newest frame in the store, and say whether there was one."""
-        progress = self._trainer.progress
+        progress = self._trainer.take_progress()
         if progress is None or progress is self.store.progress:
             return False
         if not progress.recipe.same_run(self._recipe):

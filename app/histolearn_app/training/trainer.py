@@ -1,12 +1,15 @@
 """The thread that drives a run. It exists only while there is work to do."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from typing import Any
+
+from joblib import cpu_count
 
 from histolearn_app.training.frame import Phase, RunState
 from histolearn_app.training.recipe import Recipe
@@ -16,6 +19,11 @@ from histolearn_app.training.turns import turns
 
 THREAD_NAME = "histolearn-trainer"
 _SECONDS_A_FRAME = 0.06  # a few times what a frame costs the event loop
+# On two cores, training and painting compete. So a trainer that is this many frames ahead of the
+# screen rests, unless nobody has looked for a while.
+_MOST_AHEAD = 2 if cpu_count() <= 2 else math.inf
+_UNWATCHED_SECONDS = 0.5
+_REST_SHARE = 1  # of the last iteration's time
 _log = logging.getLogger(__name__)
 
 
@@ -37,7 +45,16 @@ class Trainer:
         self._opens_at = 0
         self._playing = False
         self._interval = 0.0
-        self._last_advance = self._last_published = 0.0
+        self._last_advance = self._last_published = self._last_taken = 0.0
+        self._ahead = 0
+
+    def take_progress(self) -> RunState | None:
+        """The newest progress, for the screen."""
+        with self._wake:
+            if self._ahead >= _MOST_AHEAD:
+                self._wake.notify()
+            self._ahead, self._last_taken = 0, time.monotonic()
+            return self.progress
 
     def train(self, recipe: Recipe) -> None:
         """An iteration under the old settings is abandoned, so that a slider need not wait."""
@@ -105,13 +122,21 @@ class Trainer:
                 if not self._playing or self._run is None or self._run.finished:
                     self._thread = None
                     return None
-                wait = self._last_advance + self._interval - time.monotonic()
+                wait = max(self._last_advance + self._interval, self._rested()) - time.monotonic()
                 if wait <= 0:
                     self._last_advance, self._is_iterating = time.monotonic(), True
                     return self._play_on, None
                 self._wake.wait(wait)
             action = next(iter(self._orders))
             return action, self._orders.pop(action)
+
+    def _rested(self) -> float:
+        """When to go on if the screen has not caught up by then."""
+        is_watched = self._last_published - self._last_taken < _UNWATCHED_SECONDS
+        if self._ahead < _MOST_AHEAD or not is_watched:
+            return 0.0
+        spent = min(self._last_published - self._last_advance, _SECONDS_A_FRAME)
+        return self._last_published + _REST_SHARE * spent
 
     def _apply(self, recipe: Recipe) -> None:
         self._recipe = recipe
@@ -202,5 +227,7 @@ class Trainer:
             self._publish(RunState(self._recipe, phase, message=str(error) or repr(error)))
 
     def _publish(self, progress: RunState) -> None:
-        self.progress, self._last_published = progress, time.monotonic()
+        with self._wake:
+            self.progress, self._last_published = progress, time.monotonic()
+            self._ahead += 1
         self._notify()

@@ -52,7 +52,8 @@ class Glide {
   aim(scene, now) {
     const gap = now - this.#arrived
     const isSteady = gap < LONGEST_MS && Math.abs(gap - this.#gap) < gap / 3
-    const canGlide = scene.glides && this.#shown && !stillness.matches
+    const hasRoom = Math.min(gap, this.#gap) >= 2 * STEP_MS  // faster scenes are a film already
+    const canGlide = scene.glides && hasRoom && this.#shown && !stillness.matches
       && scene.layers.length && glidingFields(this.#shown.layers[0], scene.layers[0]).length
     this.#duration = !canGlide ? 0 : isSteady ? gap : Math.min(gap, LONE_MS)
     ;[this.#from, this.#to, this.#arrived, this.#gap] = [this.#shown, scene, now, gap]

@@ -17,6 +17,8 @@ export function render({ model, el }) {
   stopEchoes(model.document)
   let painted = 0
   let waiting = false
+  let told = -Infinity
+  const tell = () => model.send_msg(told = model.sent)
   const acknowledge = () => {
     if (waiting) return
     waiting = true
@@ -25,12 +27,13 @@ export function render({ model, el }) {
     requestAnimationFrame(() => setTimeout(() => {
       waiting = false
       el.dataset.painted = ++painted
-      model.send_msg(model.sent)
+      // An acknowledgement and its reply are twice as many socket messages as a frame is.
+      if (model.sent - told >= 2) tell()
     }))
   }
   model.on("sent", acknowledge)
   // A lost acknowledgement must not stall the page for good.
-  const retry = setInterval(() => document.hidden || waiting || model.send_msg(model.sent), 1000)
+  const retry = setInterval(() => document.hidden || waiting || tell(), 1000)
   model.on("remove", () => clearInterval(retry))
   acknowledge()
 }

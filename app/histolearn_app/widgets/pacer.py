@@ -10,12 +10,13 @@ import param
 from histolearn_app.widgets.event_loop import Schedule, tab_scheduler
 from histolearn_app.widgets.panel_internals import TrackedComponent
 
-# Two frames may be under way, so that the server draws one while the browser paints another.
-_IN_FLIGHT = 2
+# The server draws one frame while the browser paints another, and a third may be painted already,
+# since the browser acknowledges only every second one.
+_IN_FLIGHT = 3
 
 
 class Pacer(TrackedComponent):
-    """An invisible component through which the browser acknowledges each painted frame."""
+    """An invisible component through which the browser acknowledges the painted frames."""
 
     sent = param.Integer(0)
     pulse = param.Integer(0)
