@@ -39,18 +39,20 @@ TIME_SLIDER = """async (input, [canvas, position]) => {
     return performance.now() - start
 }"""
 # From the first paint to the last one within three seconds, as a run may finish sooner.
-COUNT_PAINTS = """async (canvas) => {
+COUNT_PAINTS = """async (canvas, timeline) => {
     const times = []
+    const iterations = []
     let paints = canvas.paints
     await new Promise((resolve) => Object.defineProperty(canvas, "paints", {
         configurable: true,
         get: () => paints,
         set(count) {
             paints = count
+            iterations.push(timeline.valueAsNumber)
             if (times.push(performance.now()) == 1) setTimeout(resolve, 3000)
         },
     }))
-    return [times.length - 1, (times.at(-1) - times[0]) / 1000]
+    return [times.length - 1, iterations.at(-1) - iterations[0], (times.at(-1) - times[0]) / 1000]
 }"""
 
 
@@ -76,9 +78,10 @@ def processor_seconds(server):
 
 
 def measure(driver, server):
+    timeline = driver.slider("Iteration").element_handle()
     restart(driver, "Fastest")
     before = processor_seconds(server)
-    frames, seconds = driver.plot("Heatmap").evaluate(COUNT_PAINTS)
+    frames, iterations, seconds = driver.plot("Heatmap").evaluate(COUNT_PAINTS, timeline)
     after = processor_seconds(server)
     loop, browser = (1000 * (b - a) / frames for a, b in zip(before, after, strict=True))
     restart(driver, "20 / s")
@@ -91,6 +94,7 @@ def measure(driver, server):
     driver.pause()
     return {
         "frames/s": frames / seconds,
+        "iterations/s": iterations / seconds,
         "slider, ms": median(delays),
         "event loop, ms/frame": loop,
         "browser, ms/frame": browser,

@@ -63,6 +63,7 @@ class Session:
         if progress.phase == "unsuited":
             self.store.method = FOR_ANY_NUMBERS
             return False
+        self.pacer.is_flat_out = self._trainer.is_flat_out
         if (frame := progress.frame) is None:
             self.store.progress = progress
         else:

@@ -80,7 +80,8 @@ class Run:
             self._cursor += 1
         elif (step := next(self._steps, None)) is not None:
             self._record(step, self.frame.iteration + 1)
-            if self._pending and self.frame.iteration >= self._pending[0].end:
+            end = self._pending[0].end if self._pending else None
+            if end is not None and self.frame.iteration >= end:
                 self._next_segment()
         elif self._pending:
             self._next_segment()

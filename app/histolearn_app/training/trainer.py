@@ -47,6 +47,7 @@ class Trainer:
         self._interval = 0.0
         self._last_advance = self._last_published = self._last_taken = 0.0
         self._ahead = 0
+        self._spent = 0.0  # on the last iteration, in seconds
 
     def take_progress(self) -> RunState | None:
         """The newest progress, for the screen."""
@@ -55,6 +56,11 @@ class Trainer:
                 self._wake.notify()
             self._ahead, self._last_taken = 0, time.monotonic()
             return self.progress
+
+    @property
+    def is_flat_out(self) -> bool:
+        """Whether the last iteration took most of the time that the pace allows."""
+        return self._playing and self._spent > self._interval / 2
 
     def train(self, recipe: Recipe) -> None:
         """An iteration under the old settings is abandoned, so that a slider need not wait."""
@@ -135,8 +141,7 @@ class Trainer:
         is_watched = self._last_published - self._last_taken < _UNWATCHED_SECONDS
         if self._ahead < _MOST_AHEAD or not is_watched:
             return 0.0
-        spent = min(self._last_published - self._last_advance, _SECONDS_A_FRAME)
-        return self._last_published + _REST_SHARE * spent
+        return self._last_published + _REST_SHARE * min(self._spent, _SECONDS_A_FRAME)
 
     def _apply(self, recipe: Recipe) -> None:
         self._recipe = recipe
@@ -189,6 +194,7 @@ class Trainer:
         with turns.take(self, lambda: bool(self._orders) or exiting.is_set()) as granted:
             if granted:
                 self._step(1)
+                self._spent = time.monotonic() - self._last_advance
 
     def _is_due(self, run: Run) -> bool:
         """In a crowd each tab gets fewer frames, which keeps the event loop free for sliders."""

@@ -2,7 +2,8 @@
 // axes, tips and saved figures always come from the scene that was sent.
 
 // Between two pictures. On two cores each is taken from training, so they come at a film's rate.
-const STEP_MS = navigator.hardwareConcurrency > 2 ? 16 : 40
+const HAS_SPARE_CORES = navigator.hardwareConcurrency > 2
+const STEP_MS = HAS_SPARE_CORES ? 16 : 40
 const SCREEN_MS = 16
 const LONE_MS = 200  // for a scene that comes out of rhythm, as after a click on Step
 const LONGEST_MS = 1200
@@ -52,7 +53,9 @@ class Glide {
   aim(scene, now) {
     const gap = now - this.#arrived
     const isSteady = gap < LONGEST_MS && Math.abs(gap - this.#gap) < gap / 3
-    const hasRoom = Math.min(gap, this.#gap) >= 2 * STEP_MS  // faster scenes are a film already
+    // Faster scenes are a film already. And a glide is not worth real frames, unless they are few.
+    const slowsTraining = globalThis.histolearnIsFlatOut && !HAS_SPARE_CORES
+    const hasRoom = Math.min(gap, this.#gap) >= (slowsTraining ? LONE_MS : 2 * STEP_MS)
     const canGlide = scene.glides && hasRoom && this.#shown && !stillness.matches
       && scene.layers.length && glidingFields(this.#shown.layers[0], scene.layers[0]).length
     this.#duration = !canGlide ? 0 : isSteady ? gap : Math.min(gap, LONE_MS)

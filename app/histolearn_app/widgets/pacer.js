@@ -32,6 +32,7 @@ export function render({ model, el }) {
     }))
   }
   model.on("sent", acknowledge)
+  model.on("is_flat_out", () => { globalThis.histolearnIsFlatOut = model.is_flat_out })  // for glide.js
   // A lost acknowledgement must not stall the page for good.
   const retry = setInterval(() => document.hidden || waiting || tell(), 1000)
   model.on("remove", () => clearInterval(retry))

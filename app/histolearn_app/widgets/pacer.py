@@ -8,7 +8,7 @@ import panel as pn
 import param
 
 from histolearn_app.widgets.event_loop import Schedule, tab_scheduler
-from histolearn_app.widgets.panel_internals import TrackedComponent
+from histolearn_app.widgets.panel_internals import TrackedComponent, send_without_delay
 
 # The server draws one frame while the browser paints another, and a third may be painted already,
 # since the browser acknowledges only every second one.
@@ -20,6 +20,7 @@ class Pacer(TrackedComponent):
 
     sent = param.Integer(0)
     pulse = param.Integer(0)
+    is_flat_out = param.Boolean(False, doc="Whether training has no time to spare for glides.")
 
     _esm = "pacer.js"
 
@@ -51,6 +52,7 @@ class Pacer(TrackedComponent):
             self._painted = max(self._painted, int(data))
             self.request_draw()
         elif doc is not None and doc.session_context:
+            send_without_delay(doc)
             # Panel drops held changes until the browser reports the whole document ready.
             schedule = tab_scheduler()
             pn.state.onload(lambda: self._connect(schedule))

@@ -18,6 +18,7 @@ from panel.custom import JSComponent
 from panel.io.notebook import patch_inline_stylesheets
 from panel.io.resources import get_dist_path
 from panel.io.state import set_curdoc
+from tornado.websocket import WebSocketHandler
 
 _PANEL_PARAMETERS = frozenset(JSComponent.param)
 
@@ -114,6 +115,18 @@ class Select(pn.widgets.Select):
 def as_current(doc: Document) -> AbstractContextManager[None]:
     """Make a document Panel's current one for a block."""
     return set_curdoc(doc)
+
+
+def send_without_delay(doc: Document) -> None:
+    """Bokeh writes a message in three parts, and TCP would hold the later ones for up to 40 ms.
+
+    Panel's own option for this is missing from 1.9, and `panel serve` leaves it off.
+    """
+    session = getattr(doc.session_context, "session", None)
+    for connection in list(getattr(session, "_subscribed_connections", ())):
+        socket = connection._socket
+        if isinstance(socket, WebSocketHandler) and socket.ws_connection is not None:
+            socket.set_nodelay(True)
 
 
 def link_own_stylesheets(doc: Document) -> None:
