@@ -40,8 +40,8 @@ def scenes_kept(monkeypatch):
     """A plot holds its scene only as JSON."""
     to_json = Scene.to_json
 
-    def keep(scene):
-        _scenes[text := to_json(scene)] = scene
+    def keep(scene, **how):
+        _scenes[text := to_json(scene, **how)] = scene
         return text
 
     monkeypatch.setattr(Scene, "to_json", keep)

@@ -97,7 +97,7 @@ def test_removing_the_view_releases_the_thread_and_the_frames():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        ([[1, 2]] * 4, None, "both X and y"),
+        (None, [0, 1], "both X and y"),
         ([[1, 2]] * 4, [0, 1], "4 rows"),
         ([[1, 2]] * 4, [0] * 4, "one class"),
         ([[1, 2]] * 4, range(4), "single row"),

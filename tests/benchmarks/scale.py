@@ -64,7 +64,7 @@ def cost(start):
 def words(path, rows, batch_size, chunk=None):
     data = np.load(path)
     X, y = data["X_train"][:rows].astype(float), data["y_train"]
-    model = CDML(40, batch_size=batch_size, n_jobs=1, random_state=0)
+    model = CDML(40, search="exact", batch_size=batch_size, n_jobs=1, random_state=0)
     start = time.process_time()
     if chunk:
         for first in range(0, rows, chunk):

@@ -14,7 +14,9 @@ RANK = 20
 
 
 def measure(init, X, y, train, test, seed):
-    knn = MetricKNN(CDML(RANK, init=init, random_state=seed)).fit(X[train], y[train])
+    knn = MetricKNN(CDML(RANK, search="exact", init=init, random_state=seed)).fit(
+        X[train], y[train]
+    )
     weights = np.abs(knn.metric_.components_ - 1 / RANK).sum(axis=0)
     marked = np.sum(np.argsort(-weights)[:RANK] < RANK)
     return {f"{init}, error": 100 * (1 - knn.score(X[test], y[test])), f"{init}, marked": marked}

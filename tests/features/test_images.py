@@ -157,6 +157,7 @@ def test_trials_use_each_splits_own_features():
     texts = [f"{tree} only{row}" for row, tree in enumerate(["oak", "ash"] * 10)]
     blind = Dataset(X=np.ones((20, 3)), y=np.arange(20) % 2, raw=texts, feature_step=BagOfWords())
     trials = Trials(blind, "chi2", 2)
-    assert [trial.score.error for trial in trials if trial] == [0, 0]
+    wrong = [np.sum(trial.called != blind.y[trial.test]) for trial in trials if trial]
+    assert wrong == [0, 0]
     for held in trials.splits():
         assert set(held.dataset.feature_names) == {"oak", "ash", *(f"only{r}" for r in held.train)}

@@ -46,6 +46,10 @@ class Lifeline(Component):
     def _handle_msg(self, data: Any) -> None:
         # A later caller is a saved copy, which has missed every change since the cell ran.
         doc = pn.state.curdoc
-        if doc is not None and not self.is_old and self._first_callers.setdefault(doc, data) == data:
+        if (
+            doc is not None
+            and not self.is_old
+            and self._first_callers.setdefault(doc, data) == data
+        ):
             self.answer = [data, next(self._count)]
             self._heard()

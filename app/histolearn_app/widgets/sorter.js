@@ -371,5 +371,8 @@ export function render({ model, el }) {
   model.on("remove", () => listening.abort())
 
   update()
+  // BokehJS counts a model that has just come from the server as new until it has made a patch. It
+  // would send it back whole with this message, and can fail to, which leaves the view blank.
+  model.document.create_json_patch([])
   send("greet", { browser: browser.secret })
 }

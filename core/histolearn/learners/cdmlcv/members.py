@@ -18,6 +18,7 @@ from histolearn.learners.simplex.solvers import adam, random_start
 
 _FEW_ROWS, _MANY_ROWS = 200, 800
 _JITTER = 0.85
+_MOST_CELLS = 5 * 10**7
 _ROWS_FOR_CACHE = 1200
 
 
@@ -109,6 +110,11 @@ def train_member(
     return adam(JitteredObjective(X, cost, candidate.lam, rng, n_jobs), W, iterations, n_jobs, rate)
 
 
+def room_for_members(d: int, r: int) -> int:
+    """L has a column for every bin, filled or not, so very wide data gets fewer maps."""
+    return max(1, _MOST_CELLS // (d * r))
+
+
 def stack(
     members: Sequence[Member], d: int, plain_mass: float, *, apart: bool = False
 ) -> tuple[np.ndarray, sparse.csr_array | None]:
@@ -117,6 +123,8 @@ def stack(
     A wide L, or one asked for `apart`, comes in two parts: the members' rows, or else one of zeros,
     and the sparse rest.
     """
+    if members:
+        members = members[: room_for_members(d, members[0].W.shape[1])]
     weight = np.float32((1 - plain_mass) / max(1, len(members)))
     diagonal = np.full(d if plain_mass else 0, plain_mass, np.float32)
     if not (apart or is_wide(d)):

@@ -11,7 +11,14 @@ from scipy import sparse
 
 from histolearn.learners.cdml import usual_neighbors
 from histolearn.learners.cdmlcv.folds import Fold, Validation, make_folds, sample_rows, score
-from histolearn.learners.cdmlcv.members import Candidate, Member, by_size, raised, train_member
+from histolearn.learners.cdmlcv.members import (
+    Candidate,
+    Member,
+    by_size,
+    raised,
+    room_for_members,
+    train_member,
+)
 from histolearn.learners.cdmlcv.vocabulary import Vocabulary, is_wide
 
 USUAL_RANK = 32
@@ -211,6 +218,7 @@ class Search:
         vocabulary, members = Vocabulary(self._X, self._codes), []
         X = vocabulary.pooled(raised(self._X, best.candidate.power))
         count = _WIDE_MEMBERS if is_wide(self._X.shape[1]) else _MEMBERS
+        count = min(count, room_for_members(self._X.shape[1], best.candidate.n_components))
         for _ in range(count):
             rows = self.sample(_MOST_MEMBER_ROWS)
             run = train_member(
