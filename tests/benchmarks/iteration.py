@@ -81,6 +81,8 @@ def kernels():
         cells = [f"{name} {1e3 * t:.1f} ms, {reference / t:.1f}×" for name, t in named]
         goal = f" (target for an iteration: {target}×)" if target else ""
         print(f"r = {r:3d}: scikit-learn {1e3 * reference:.1f} ms | {' | '.join(cells)}{goal}")
+    exact = iteration_time(CDML(search="exact", n_jobs=1), X, y)
+    print(f"at full rank by the exact search: {1e3 * exact:.1f} ms, {reference / exact:.1f}×")
 
 
 def error_and_time(model, metric, X, y, repeats):

@@ -105,7 +105,9 @@ def train(
     if isinstance(learner, CalibratedKNN):
         progress(0, None, f"{label_of(learner.classifier or learner.metric)} on {which}")
         return learner.fit(X, y, groups=groups)
-    what, total = f"{learner.label} on {which}", learner.get_params().get("max_iter")
+    what = f"{learner.label} on {which}"
+    # A learner that tunes itself takes as many steps as its search needs.
+    total = None if learner.validates else learner.get_params().get("max_iter")
     steps, on_rank = steps_within_memory(learner, X, y, groups, may_lower_rank=may_lower_rank)
     if on_rank:
         warnings.warn(on_rank, stacklevel=2)
