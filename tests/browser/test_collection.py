@@ -93,7 +93,7 @@ def test_sixty_answers_sort_the_photographs_and_the_table_goes_into_compare(
     with zipfile.ZipFile(sorter.download("Download a sorted copy", tmp_path / "s.zip")) as copy:
         assert sum(name.startswith("given/") for name in copy.namelist()) == 60
     page.get_by_role("button", name="Train on my labels").click()
-    expect(page.get_by_text("only the 60 samples with a given label")).to_be_visible()
+    expect(page.get_by_text("use only the labels that you had given")).to_be_visible()
     main(["compare", str(photos), f"--metadata={labels}", "--methods=chi2", "--splits=2"])
     assert "60 " in capsys.readouterr().out
 
