@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from histolearn_app.state.presets import preset_of
 from tests.browser.driver import Driver
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.every_python]
 PLOTS = (
     "Heatmap",
     "Row norms",
