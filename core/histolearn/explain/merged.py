@@ -91,7 +91,7 @@ def merged_bins(
     for row in range(len(learner.components_)):
         fed = feed(learner, inputs, row)
         columns = {"row": row, "bin": names[fed.bins[:top]], "weight": fed.weights[:top]}
-        columns |= {"share": fed.shares[:top], "class": classes[fed.levels.argmax()]}
+        columns |= {"share": fed.shares[:top], "class": classes.tolist()[fed.levels.argmax()]}
         tables.append(pd.DataFrame(columns))
     table = pd.concat(tables, ignore_index=True)
     return table.drop(columns="class") if y is None else table
