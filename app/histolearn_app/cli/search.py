@@ -59,11 +59,10 @@ def _query(text: str, source: str, dataset: "Dataset", searcher: Any) -> "int | 
     from histolearn.io.errors import listing
     from histolearn.models.samples import ids_of
 
-    ids, path, folder = (
-        ids_of(dataset),
-        Path(text).expanduser(),
-        Path(source).expanduser().resolve(),
-    )
+    ids = ids_of(dataset)
+    path = Path(text).expanduser()
+    folder = Path(source).expanduser().resolve()
+    # A file inside the searched folder is one of its samples, named by its path there.
     if path.is_file() and path.resolve().is_relative_to(folder):
         text = path.resolve().relative_to(folder).as_posix()
     if ids.count(text) > 1:

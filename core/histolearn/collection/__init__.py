@@ -71,7 +71,7 @@ class Collection:
         self._guesser = Guesser(self._space)
         self._from_file: list[Answer] = []
         if self.dataset.y is not None:
-            about = pd.DataFrame(self.dataset.about, index=None).reset_index(drop=True)
+            about = pd.DataFrame(self.dataset.about).reset_index(drop=True)
             table = about.reindex(range(self._n_rows)).assign(label=self.dataset.y)
             self._from_file = [export.answer_in(table)]
         self.history: list[Answer] = []
@@ -116,7 +116,8 @@ class Collection:
         """Give a label to each row, or one label to all. A later label replaces an earlier one."""
         numbers = self._numbers("rows", rows).tolist()
         given = np.array(labels, dtype=object).ravel().tolist()
-        given = given * len(numbers) if np.ndim(labels) == 0 else given
+        if np.ndim(labels) == 0:  # one label for all rows
+            given *= len(numbers)
         if len(given) != len(numbers):
             raise ValueError(f"There are {len(numbers)} rows but {len(given)} labels.")
         if any(pd.isna(label) or not str(label).strip() for label in given):

@@ -110,6 +110,15 @@ def train_member(
     return adam(JitteredObjective(X, cost, candidate.lam, rng, n_jobs), W, iterations, n_jobs, rate)
 
 
+def mass_for_blend(blend: float, learned: float, plain: float) -> float:
+    """The mass that gives plain χ² the share `blend` of the distance, from the two mean distances.
+
+    χ² scales with mass, and learned distances are far smaller than plain ones.
+    """
+    learned, plain = learned + 1e-20, plain + 1e-20
+    return float(blend * learned / (blend * learned + (1 - blend) * plain))
+
+
 def room_for_members(d: int, r: int) -> int:
     """L has a column for every bin, filled or not, so very wide data gets fewer maps."""
     return max(1, _MOST_CELLS // (d * r))

@@ -15,6 +15,7 @@ from histolearn.learners.cdmlcv.members import (
     Candidate,
     Member,
     by_size,
+    mass_for_blend,
     raised,
     room_for_members,
     train_member,
@@ -205,9 +206,8 @@ class Search:
         each = [runner.distances() for runner in team]
         learned = [np.mean(matrices, axis=0) for matrices in zip(*each, strict=True)]
         plain = [fold.plain(candidate.power) for fold in self.folds]
-        own, other = (sum(float(m.mean()) for m in part) + 1e-20 for part in (learned, plain))
-        # χ² scales with mass, and learned distances are far smaller than plain ones.
-        mass = blend * own / (blend * own + (1 - blend) * other)
+        own, other = (sum(float(m.mean()) for m in part) for part in (learned, plain))
+        mass = mass_for_blend(blend, own, other)
         mixed = [(1 - mass) * a + mass * b for a, b in zip(learned, plain, strict=True)]
         members = tuple(member for runner in team for member in runner.members)
         found = score(self.folds, mixed)

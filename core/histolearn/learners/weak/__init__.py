@@ -13,7 +13,13 @@ from sklearn.utils import Tags, check_random_state
 from histolearn.distances.histograms import Rows
 from histolearn.distances.learned import paired
 from histolearn.kernels.runtime import thread_count
-from histolearn.learners.cdmlcv.members import JitteredObjective, Member, raised, stack
+from histolearn.learners.cdmlcv.members import (
+    JitteredObjective,
+    Member,
+    mass_for_blend,
+    raised,
+    stack,
+)
 from histolearn.learners.cdmlcv.stacked import StackedMaps
 from histolearn.learners.cdmlcv.vocabulary import Vocabulary
 from histolearn.learners.common.base import MarginLoss, Seed, Step, read_only
@@ -201,7 +207,8 @@ class WeakCDML(StackedMaps):
     def _train(
         self, X: sparse.csr_array, codes: np.ndarray, *constraints: ArrayLike | None
     ) -> tuple[Iterator[Step], dict[str, Any]]:
-        (n, d), knowledge = X.shape, Knowledge(codes, *constraints)
+        n, d = X.shape
+        knowledge = Knowledge(codes, *constraints)
         r = min(d, _USUAL_RANK) if self.n_components is None else self._rank(d)
         check_memory(n, d, r)
         k = min(check_integer("n_neighbors", self.n_neighbors, 1), max(1, n // 4))
@@ -215,8 +222,11 @@ class WeakCDML(StackedMaps):
         def steps() -> Iterator[Step]:
             rows = raised(X, _POWER)
             neighbors = likely_hits(rows, k, n_jobs)
-            vocabulary, pairs = Vocabulary(rows), rng.integers(n, size=(2, _MEASURED_PAIRS))
-            pooled, plain = vocabulary.pooled(rows), paired(*(rows[each] for each in pairs)).mean()
+            vocabulary = Vocabulary(rows)
+            pooled = vocabulary.pooled(rows)
+            # Mean distances are measured on these random pairs of rows.
+            left, right = rng.integers(n, size=(2, _MEASURED_PAIRS))
+            plain = paired(rows[left], rows[right]).mean()
 
             def cost(Z: np.ndarray) -> Cost:
                 return triplet_cost(Z, knowledge.draw(neighbors, rng), beta, n_jobs)
@@ -225,12 +235,12 @@ class WeakCDML(StackedMaps):
             starts = [random_start(vocabulary.size, r, rng) for _ in range(_MAPS)]
             runs = [adam(copy.copy(objective), W, max_iter, n_jobs, _RATE) for W in starts]
             for iteration, points in enumerate(zip(*runs, strict=True)):
-                learned = np.mean([paired(*point.Z[pairs]).mean() for point in points])
-                # χ² scales with mass, and learned distances are far smaller than plain ones.
-                mass = (blend * learned + 1e-20) / (blend * learned + (1 - blend) * plain + 1e-20)
+                learned = np.mean([paired(p.Z[left], p.Z[right]).mean() for p in points])
+                mass = mass_for_blend(blend, learned, plain)
                 members = [Member(point.W, vocabulary) for point in points]
-                L, self._plain = stack(members, d, float(mass), apart=True)
-                if iteration == max_iter // 3 > 0:  # the maps so far find better neighbours
+                L, self._plain = stack(members, d, mass, apart=True)
+                # A third of the way through, the maps find better neighbours than plain χ² did.
+                if iteration > 0 and iteration == max_iter // 3:
                     assert self._plain is not None
                     parts = [sparse.csr_array(rows @ L.T), rows @ self._plain.T]
                     neighbors[:] = likely_hits(sparse.hstack(parts, format="csr"), k, n_jobs)
